@@ -8,7 +8,7 @@ use std::fmt;
 
 pub use ceilings::{CacheFlush, DeviceCopy, FmaPeak, kernels::MODULE};
 pub use cub::{Cub, CubArgument};
-pub use cublas::Cublas;
+pub use cublas::{Batch, Cublas};
 
 /// A yardstick that this machine cannot provide. The day runs without its row, and shows the reason.
 #[derive(Debug)]
