@@ -8,15 +8,18 @@ struct alignas(kFloats * sizeof(float)) Piece {
   float floats[kFloats];
 };
 
-// A piece on its way. One that is not `wanted` is not read, and arrives as zeros.
+// A float or a float4 on its way. One that is not `wanted` is not read, and arrives as zeros.
 template <int kFloats>
 struct Transfer {
 #if __CUDA_ARCH__ >= 800
   // Since Ampere, one instruction makes the whole copy in the background, through no register.
   __device__ void start(float* to, const float* from, bool wanted) {
     const unsigned address = __cvta_generic_to_shared(to);
-    asm volatile("cp.async.ca.shared.global [%0], [%1], %2, %3;" ::"r"(address), "l"(from), "n"(4 * kFloats),
-                 "r"(wanted ? 4 * kFloats : 0));
+    const int bytes = wanted ? sizeof(Piece<kFloats>) : 0;
+    if (kFloats == 1)
+      asm volatile("cp.async.ca.shared.global [%0], [%1], 4, %2;" ::"r"(address), "l"(from), "r"(bytes));
+    else
+      asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(from), "r"(bytes));
   }
   __device__ void finish(float*) {}
   __device__ static void wait_for_all() { asm volatile("cp.async.wait_all;" ::: "memory"); }
@@ -33,59 +36,95 @@ struct Transfer {
 #endif
 };
 
-// A thread's part in copying kRows x kCols floats of a matrix, when kThreads threads stand kAcross to a row.
-template <int kRows, int kCols, int kFloats, int kThreads, int kAcross>
-struct Window {
-  static constexpr int kRowStep = kThreads / kAcross, kColStep = kAcross * kFloats;
-  static_assert(kRows % kRowStep == 0 && kCols % kColStep == 0, "every thread copies as much as the next");
+// A place in a or in b, or a distance. A line is a row of a or a column of b, and its terms run along k.
+struct Spot {
+  int term, line;
+};
 
-  // `visit(transfer, row, col)` for each of this thread's pieces.
-  template <class Visit>
-  __device__ void for_each(Visit visit) {
-    const int row = threadIdx.x / kAcross, col = threadIdx.x % kAcross * kFloats;
+// A thread's share of one matrix in each stage: a piece at `mine`, and one at every step from there, both ways.
+template <int kDepth, int kLines, int kFloats, int kTermStep, int kLineStep>
+class Feed {
+  static constexpr int kOwnTerms = kDepth / kTermStep, kOwnLines = kLines / kLineStep, kPieces = kOwnTerms * kOwnLines;
+  static_assert(kDepth % kTermStep == 0 && kLines % kLineStep == 0, "every thread copies as much as the next");
+
+ public:
+  // A line past the edge of the matrix repeats the last one. Its sums are never stored, so no copy needs a guard.
+  __device__ Feed(const float* matrix, Spot strides, int first_line, int lines, Spot mine)
+      : stage_start_(matrix), term_stride_(strides.term), mine_(mine) {
 #pragma unroll
-    for (int r = 0; r < kRows / kRowStep; ++r) {
-#pragma unroll
-      for (int c = 0; c < kCols / kColStep; ++c) visit(transfers[r][c], row + r * kRowStep, col + c * kColStep);
+    for (int i = 0; i < kOwnLines; ++i) {
+      const int line = min(first_line + mine.line + i * kLineStep, lines - kFloats);
+      offsets_[i] = mine.term * strides.term + line * strides.line;
     }
   }
 
-  Transfer<kFloats> transfers[kRows / kRowStep][kCols / kColStep];
-};
-
-// Walks along the block's rows of a and down its columns of b, a stage at a time.
-template <class Tile, bool kAligned>
-class Copier {
- public:
-  __device__ Copier(const float* a, const float* b, int m, int n, int k) : n_(n), k_(k) {
-    const Place corner = block_corner<Tile>(n);
-    a_ = a + corner.row * k, rows_ = m - corner.row;
-    b_ = b + corner.col, cols_ = n - corner.col;
+  template <int kPitch, class IsWanted>
+  __device__ void start(float (&to)[kDepth][kPitch], int burst, int bursts, IsWanted is_wanted) {
+#pragma unroll
+    for (int piece = 0; piece < kPieces; ++piece) {
+      if (piece * bursts / kPieces != burst) continue;
+      const int ahead = piece % kOwnTerms * kTermStep;
+      const float* from = stage_start_ + offsets_[piece / kOwnTerms] + ahead * term_stride_;
+      transfers_[piece].start(home(to, piece), from, is_wanted(mine_.term + ahead));
+    }
   }
 
-  // The next `terms` terms. The rest of the stage is zeros.
-  __device__ void start(Stage<Tile>& stage, int terms = Tile::kDepth) {
-    const bool is_whole = terms == Tile::kDepth;
-    from_a_.for_each([&](auto& transfer, int row, int term) {
-      transfer.start(&stage.a[term][row], a_ + row * k_ + term, row < rows_ && (is_whole || term < terms));
-    });
-    from_b_.for_each([&](auto& transfer, int term, int col) {
-      transfer.start(&stage.b[term][col], b_ + term * n_ + col, col < cols_ && (is_whole || term < terms));
-    });
-    a_ += terms, b_ += terms * n_;
+  template <int kPitch>
+  __device__ void finish(float (&to)[kDepth][kPitch], int terms) {
+#pragma unroll
+    for (int piece = 0; piece < kPieces; ++piece) transfers_[piece].finish(home(to, piece));
+    stage_start_ += terms * term_stride_;
+  }
+
+ private:
+  template <int kPitch>
+  __device__ float* home(float (&to)[kDepth][kPitch], int piece) const {
+    return &to[mine_.term + piece % kOwnTerms * kTermStep][mine_.line + piece / kOwnTerms * kLineStep];
+  }
+
+  const float* stage_start_;
+  int term_stride_;
+  Spot mine_;
+  int offsets_[kOwnLines];
+  Transfer<kFloats> transfers_[kPieces];
+};
+
+// Walks along the block's rows of a and down its columns of b, a stage at a time. A stage of fewer than kDepth `terms`
+// is filled up with zeros.
+template <class Tile, bool kAligned>
+class Copier {
+  // Eight threads read a sector of a row of a, a float each, since each float goes to another row of the stage.
+  static constexpr int kAlongA = 8;
+  // Up to a warp reads along a row of b, in float4s if it may.
+  static constexpr int kFloats = kAligned ? kVectorWidth : 1;
+  static constexpr int kAlongB = Tile::kCols / kFloats < kWarpSize ? Tile::kCols / kFloats : kWarpSize;
+
+ public:
+  __device__ Copier(const float* a, const float* b, int m, int n, int k)
+      : a_(a, {1, k}, block_corner<Tile>(n).row, m, {int(threadIdx.x % kAlongA), int(threadIdx.x / kAlongA)}),
+        b_(b, {n, 1}, block_corner<Tile>(n).col, n,
+           {int(threadIdx.x / kAlongB), int(threadIdx.x % kAlongB) * kFloats}) {}
+
+  __device__ void start(Stage<Tile>& stage, int terms) {
+    const auto is_wanted = [=](int term) { return terms == Tile::kDepth || term < terms; };
+    a_.start(stage.a, 0, 1, is_wanted);
+    b_.start(stage.b, 0, 1, is_wanted);
+  }
+
+  // One of the Tile::kBursts parts of a whole stage, or of a stage of zeros.
+  __device__ void start_burst(Stage<Tile>& stage, int burst, bool wanted) {
+    a_.start(stage.a, burst, Tile::kBursts, [=](int) { return wanted; });
+    b_.start(stage.b, burst, Tile::kBursts, [=](int) { return wanted; });
   }
 
   // After this and a barrier, the stage may be read.
-  __device__ void finish(Stage<Tile>& stage) {
-    from_a_.for_each([&](auto& transfer, int row, int term) { transfer.finish(&stage.a[term][row]); });
-    from_b_.for_each([&](auto& transfer, int term, int col) { transfer.finish(&stage.b[term][col]); });
+  __device__ void finish(Stage<Tile>& stage, int terms) {
+    a_.finish(stage.a, terms);
+    b_.finish(stage.b, terms);
     Transfer<1>::wait_for_all();
   }
 
  private:
-  Window<Tile::kRows, Tile::kDepth, 1, Tile::kThreads, 8> from_a_;
-  Window<Tile::kDepth, Tile::kCols, kAligned ? kVectorWidth : 1, Tile::kThreads, kWarpSize> from_b_;
-  const float *a_, *b_;
-  int n_, k_;
-  int rows_, cols_;  // From the block's corner to the edges of c.
+  Feed<Tile::kDepth, Tile::kRows, 1, kAlongA, Tile::kThreads / kAlongA> a_;
+  Feed<Tile::kDepth, Tile::kCols, kFloats, Tile::kThreads / kAlongB, kAlongB * kFloats> b_;
 };

@@ -1,6 +1,8 @@
 //! Day 44: `c = a * b`, with the loads hidden behind the arithmetic.
 
-use day010::{Gemm, Launcher, Product, Steps, TRIAL_SHAPES};
+use day010::{Gemm, Launcher, Product, Steps};
+use day042::count_tiles;
+use day043::{RegisterTiles, wide_loads};
 use gpu::{Gpu, Launch};
 use harness::{Result, Sizes, Step, steps};
 
@@ -8,11 +10,29 @@ use self::kernels::{TILE_COLS, TILE_ROWS, TILE_THREADS, VECTOR_WIDTH};
 
 gpu::kernels!("warp_tiles");
 
+pub fn warp_tiles(gpu: &Gpu, product: &mut Product) -> Result<()> {
+    let ([m, n, k], a, b, c) = product.parts();
+    if !is_aligned(n) {
+        return wide_loads(gpu, product);
+    }
+    // SAFETY: a product's matrices have these extents, the kernel guards all three axes, and n suits it.
+    unsafe { kernels::warp_tiles(gpu, cover([m, n]), a, b, c, m, n, k) }
+}
+
+pub fn double_buffered(gpu: &Gpu, product: &mut Product) -> Result<()> {
+    let ([m, n, k], a, b, c) = product.parts();
+    if !is_aligned(n) {
+        return wide_loads(gpu, product);
+    }
+    // SAFETY: as above.
+    unsafe { kernels::double_buffered(gpu, cover([m, n]), a, b, c, m, n, k) }
+}
+
 /// The one to reuse.
 pub fn pipelined(gpu: &Gpu, product: &mut Product) -> Result<()> {
     let ([m, n, k], a, b, c) = product.parts();
     let kernel = if is_aligned(n) { kernels::pipelined } else { kernels::pipelined_unaligned };
-    // SAFETY: a product's matrices have these extents, the kernels guard all three axes, and n suits this one.
+    // SAFETY: as above.
     unsafe { kernel(gpu, cover([m, n]), a, b, c, m, n, k) }
 }
 
@@ -23,19 +43,29 @@ pub fn is_aligned(n: usize) -> bool {
 
 /// A block for each `LargeTile` of an m × n matrix.
 pub fn cover([m, n]: [usize; 2]) -> Launch<'static> {
-    Launch::new(m.div_ceil(TILE_ROWS) * n.div_ceil(TILE_COLS), TILE_THREADS)
+    Launch::new(count_tiles([m, n], [TILE_ROWS, TILE_COLS]), TILE_THREADS)
 }
 
 pub struct WarpTiles;
 
 impl Steps for WarpTiles {
-    const STEPS: &[Step<Launcher>] = steps![pipelined];
+    const STEPS: &[Step<Launcher>] = steps![wide_loads, warp_tiles, double_buffered, pipelined];
     const SIZES: Sizes<[usize; 3]> = Sizes {
-        emulator: [128; 3],
-        nano: [1024; 3],
-        card: [4096; 3],
-        sweep: &[[1024; 3], [2039, 2053, 2063], [8192, 1024, 64]],
-        trials: TRIAL_SHAPES,
+        trials: &[
+            [0, 4, 5],
+            [3, 0, 5],
+            [3, 4, 0],
+            [1, 1, 1],
+            [1, 4, 1],
+            [5, 6, 15],
+            [7, 31, 33],
+            [33, 8, 16],
+            [127, 132, 17],
+            [129, 124, 47],
+            [129, 129, 5],
+            [67, 40, 67],
+        ],
+        ..RegisterTiles::SIZES
     };
 }
 

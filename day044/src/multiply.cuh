@@ -8,41 +8,53 @@
 #include "copier.cuh"
 
 constexpr int kTileRows = 128, kTileCols = 128;
-using LargeTile = Tiling<kTileRows, kTileCols, 8, 16, 8>;
+using LargeTile = Tiling<kTileRows, kTileCols, 16, 16, 8, 8>;
 constexpr int kTileThreads = LargeTile::kThreads;
 
+// A sum is cut into a first stage of up to `depth` terms, and whole stages after it. So only the first needs guards.
+struct Schedule {
+  int whole_stages, first_terms;
+
+  __device__ Schedule(int terms, int depth)
+      : whole_stages((terms - 1) / depth), first_terms(terms - whole_stages * depth) {}
+};
+
+// Adds up each sum's terms from `first` to just before `last`. While a thread multiplies one term's fragments, the next
+// term's are on their way from shared memory, and the next stage is on its way from global memory.
 template <class Tile, bool kAligned>
-__device__ Sums<Tile> multiply(const float* __restrict__ a, const float* __restrict__ b, int m, int n, int k) {
+__device__ Sums<Tile> multiply(const float* __restrict__ a, const float* __restrict__ b, int m, int n, int k, int first,
+                               int last) {
   __shared__ Stage<Tile> stages[2];
-  Copier<Tile, kAligned> copier(a, b, m, n, k);
+  const Schedule schedule(last - first, Tile::kDepth);
+  Copier<Tile, kAligned> copier(a + first, b + first * n, m, n, k);
   Fragments<Tile> fragments[2];
   Sums<Tile> sums;
 
-  // The one short stage goes first, so that the loop copies only whole ones.
-  const int later_stages = (k - 1) / Tile::kDepth;
-  copier.start(stages[0], k - later_stages * Tile::kDepth);
-  copier.finish(stages[0]);
+  copier.start(stages[0], schedule.first_terms);
+  copier.finish(stages[0], schedule.first_terms);
   __syncthreads();  // The first stage is complete before anyone reads it.
   fragments[0].load(stages[0], 0);
 
-  for (int turn = 0; turn < later_stages; ++turn) {
-    Stage<Tile>&now = stages[turn % 2], &next = stages[(turn + 1) % 2];
-    copier.start(next);
+#pragma unroll 1
+  for (int turn = 0; turn <= schedule.whole_stages; ++turn) {
+    const bool has_next = turn < schedule.whole_stages;  // If not, `next` gets zeros, which saves a branch.
+    const Stage<Tile>& now = stages[turn % 2];
+    Stage<Tile>& next = stages[(turn + 1) % 2];
 #pragma unroll
     for (int term = 0; term < Tile::kDepth - 1; ++term) {
       fragments[(term + 1) % 2].load(now, term + 1);
+      if (term < Tile::kBursts) copier.start_burst(next, term, has_next);
       sums.add_outer_product(fragments[term % 2]);
     }
-    copier.finish(next);
+    copier.finish(next, Tile::kDepth);
     __syncthreads();  // `next` is complete, and nobody will read `now` again.
     fragments[0].load(next, 0);
-    sums.add_outer_product(fragments[1]);
-  }
-
-#pragma unroll
-  for (int term = 0; term < Tile::kDepth; ++term) {
-    if (term + 1 < Tile::kDepth) fragments[(term + 1) % 2].load(stages[later_stages % 2], term + 1);
-    sums.add_outer_product(fragments[term % 2]);
+    sums.add_outer_product(fragments[1]);  // The last term of `now`, which was loaded before the barrier.
   }
   return sums;
+}
+
+template <class Tile, bool kAligned>
+__device__ Sums<Tile> multiply(const float* __restrict__ a, const float* __restrict__ b, int m, int n, int k) {
+  return multiply<Tile, kAligned>(a, b, m, n, k, 0, k);
 }

@@ -1,0 +1,37 @@
+//! Day 42: `c = a * b`, with a block's threads sharing what they load.
+
+use day010::{Direct, Gemm, Launcher, Product, Steps, four_per_thread};
+use gpu::{Gpu, Launch};
+use harness::{Result, Sizes, Step, steps};
+
+use self::kernels::{LARGE_TILE, SMALL_TILE, SMALL_TILE_THREADS, STRIP_THREADS};
+
+gpu::kernels!("shared_tiles");
+
+pub fn shared_tiles(gpu: &Gpu, product: &mut Product) -> Result<()> {
+    let ([m, n, k], a, b, c) = product.parts();
+    let launch = Launch::new(count_tiles([m, n], [SMALL_TILE; 2]), SMALL_TILE_THREADS);
+    // SAFETY: a product's matrices have these extents, and the kernel guards all three axes.
+    unsafe { kernels::shared_tiles(gpu, launch, a, b, c, m, n, k) }
+}
+
+pub fn strips(gpu: &Gpu, product: &mut Product) -> Result<()> {
+    let ([m, n, k], a, b, c) = product.parts();
+    let launch = Launch::new(count_tiles([m, n], [LARGE_TILE; 2]), STRIP_THREADS);
+    // SAFETY: as above.
+    unsafe { kernels::strips(gpu, launch, a, b, c, m, n, k) }
+}
+
+/// How many tiles it takes to cover an m × n matrix.
+pub fn count_tiles([m, n]: [usize; 2], [tile_rows, tile_cols]: [usize; 2]) -> usize {
+    m.div_ceil(tile_rows) * n.div_ceil(tile_cols)
+}
+
+pub struct SharedTiles;
+
+impl Steps for SharedTiles {
+    const STEPS: &[Step<Launcher>] = steps![four_per_thread, shared_tiles, strips];
+    const SIZES: Sizes<[usize; 3]> = Direct::SIZES;
+}
+
+pub type Sgemm = Gemm<SharedTiles>;

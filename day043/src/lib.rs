@@ -1,0 +1,31 @@
+//! Day 43: `c = a * b`, with each thread keeping a patch of `c` in its registers.
+
+use day010::{Direct, Gemm, Launcher, Product, Steps};
+use day042::{count_tiles, strips};
+use gpu::{Gpu, Launch};
+use harness::{Result, Sizes, Step, steps};
+
+use self::kernels::{THREADS, TILE};
+
+gpu::kernels!("register_tiles");
+
+pub fn outer_products(gpu: &Gpu, product: &mut Product) -> Result<()> {
+    let ([m, n, k], a, b, c) = product.parts();
+    // SAFETY: a product's matrices have these extents, and the kernel guards all three axes.
+    unsafe { kernels::outer_products(gpu, Launch::new(count_tiles([m, n], [TILE; 2]), THREADS), a, b, c, m, n, k) }
+}
+
+pub fn wide_loads(gpu: &Gpu, product: &mut Product) -> Result<()> {
+    let ([m, n, k], a, b, c) = product.parts();
+    // SAFETY: as above. Each matrix starts at a multiple of 256 bytes, and the kernel checks its rows' alignment.
+    unsafe { kernels::wide_loads(gpu, Launch::new(count_tiles([m, n], [TILE; 2]), THREADS), a, b, c, m, n, k) }
+}
+
+pub struct RegisterTiles;
+
+impl Steps for RegisterTiles {
+    const STEPS: &[Step<Launcher>] = steps![strips, outer_products, wide_loads];
+    const SIZES: Sizes<[usize; 3]> = Sizes { nano: [1024; 3], ..Direct::SIZES };
+}
+
+pub type Sgemm = Gemm<RegisterTiles>;
