@@ -83,7 +83,10 @@ impl Reviewer<'_> {
         let program = self.parser.parse(&expanded.tokens, &self.sources)?;
         self.note_what_was_read(&expanded, &program);
         self.host_code(&program, &expanded);
-        for claim in rules::check_text(&expanded, &program, self.options.chip) {
+        // A day's yardstick is built only by a toolkit that has CUB, which CUDA 10.2 does not.
+        let is_yardstick = self.sources.file(file).path.ends_with("src/cub.cu");
+        let missing = if is_yardstick { Vec::new() } else { rules::check_text(&expanded, &program, self.options.chip) };
+        for claim in missing {
             let at = claim.site.at;
             let holds_it = |it: &&Function| it.at.file == at.file && (it.first_line..=it.last_line).contains(&at.line);
             self.keep(

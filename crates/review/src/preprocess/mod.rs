@@ -31,7 +31,7 @@ const PREDEFINED: &str = "
 #define __grid_constant__
 #define __cluster_dims__(...)
 #define __maxnreg__(n)
-#define EXPORT_TO_RUST(function)
+#define EXPORT_TO_RUST(function) cudaError_t call_##function() { function(); return cudaGetLastError(); }
 #define NEEDS_NEWER_CUB(function)
 #define __restrict __restrict__
 #define __volatile__ volatile
