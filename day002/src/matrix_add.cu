@@ -4,6 +4,7 @@
 #include "matrix_add.cuh"
 
 // x picks the row, as (x, y) and (row, col) suggest. Neighbouring threads are then a whole pitch apart in memory.
+// review: allow(uncoalesced-access) The next step swaps x and y.
 extern "C" __global__ void down_columns(const float* __restrict__ a, const float* __restrict__ b,
                                         float* __restrict__ sum, int rows, int cols, int pitch) {
   const int row = blockIdx.x * blockDim.x + threadIdx.x;

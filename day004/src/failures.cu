@@ -8,6 +8,7 @@ extern "C" __global__ void guarded(int* __restrict__ out, int n) {
 }
 
 // Wrong on purpose: the spare threads of the last block write just past the end.
+// review: allow(missing-guard) It shows how an overrun is reported.
 extern "C" __global__ void unguarded(int* __restrict__ out) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   out[i] = i;

@@ -7,6 +7,7 @@ __device__ void convert_pixel(const unsigned char* rgb, unsigned char* grey, int
 }
 
 // Three loads and a store, of one byte each.
+// review: allow(uncoalesced-access) The next steps load whole words.
 extern "C" __global__ void one_pixel(const unsigned char* __restrict__ rgb, unsigned char* __restrict__ grey, int n) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) convert_pixel(rgb, grey, i);

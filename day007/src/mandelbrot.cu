@@ -10,6 +10,7 @@ __device__ void draw_in_column(const View& view, int col, int* turns) {
 }
 
 // Deals the columns out to the blocks like cards, so a warp's lanes are spread over the whole width of the picture.
+// review: allow(uncoalesced-access) The next step keeps a warp's pixels together.
 extern "C" __global__ void dealt_columns(View view, int* __restrict__ turns) {
   draw_in_column(view, threadIdx.x * gridDim.x + blockIdx.x, turns);
 }

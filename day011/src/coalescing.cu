@@ -11,6 +11,7 @@ extern "C" __global__ void number(int* __restrict__ words, int n) {
 }
 
 // out[i] = in[offset + i * stride]. In each load, neighbouring lanes have neighbouring values of i.
+// review: allow(uncoalesced-access) The stride is what this day measures.
 extern "C" __global__ void gather(const int* __restrict__ in, int* __restrict__ out, int n, int offset, int stride) {
   const int first = blockIdx.x * kBlockSize * kWordsPerThread + threadIdx.x;
   int words[kWordsPerThread];

@@ -2,6 +2,7 @@
 #include "particles.cuh"
 
 // Neighbouring threads' x are a whole particle apart.
+// review: allow(uncoalesced-access) The next step gives each field an array.
 extern "C" __global__ void array_of_structs(Particle* __restrict__ particles, int n, float dt) {
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i >= n) return;

@@ -2,6 +2,7 @@
 #include "transpose.cuh"
 
 // A warp reads along a row of the input, and so must write down a column of the output.
+// review: allow(uncoalesced-access) The next step turns a tile in shared memory.
 extern "C" __global__ void direct(const float* __restrict__ in, float* __restrict__ out, int rows, int cols) {
   const Corner corner = tile_corner(rows, kTile);
 #pragma unroll
@@ -12,6 +13,7 @@ extern "C" __global__ void direct(const float* __restrict__ in, float* __restric
 }
 
 // The block reads its tile along the input's rows, and writes it along the output's. The turn is made in shared memory.
+// review: allow(bank-conflict) Day 14 pads the tile.
 extern "C" __global__ void tiled(const float* __restrict__ in, float* __restrict__ out, int rows, int cols) {
   __shared__ float tile[kTile][kTile];
   const Corner corner = tile_corner(rows, kTile);

@@ -4,6 +4,7 @@ constexpr int kRingSize = 256;  // Also the block size: one thread per cell.
 constexpr int kRounds = 16;
 
 // Wrong on purpose: a thread may overwrite its cell before the thread behind it has read the old value.
+// review: allow(missing-barrier) The next step adds the barrier.
 extern "C" __global__ void racy(const unsigned* __restrict__ in, unsigned* __restrict__ out) {
   __shared__ unsigned ring[kRingSize];
   const int cell = threadIdx.x, next = (cell + 1) % kRingSize;

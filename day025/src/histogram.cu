@@ -10,6 +10,7 @@ constexpr int kBlockSize = 1024;
 constexpr int kLoadsInFlight = 2;
 constexpr int kWarps = kBlockSize / kWarpSize;
 
+// review: allow(hot-atomic) The next step counts in shared memory.
 extern "C" __global__ void __launch_bounds__(kBlockSize, 2)
     in_global(const unsigned char* __restrict__ bytes, int n, unsigned* bins) {
   for_each<kBlockSize, kLoadsInFlight>(bytes, n, [=](unsigned char byte, int) { atomicAdd(&bins[byte], 1); });

@@ -15,6 +15,7 @@ __device__ float load_or_reject(const float* __restrict__ values, int i, int n, 
 }
 
 // The count before a thread's addition is a place that no other thread will be given.
+// review: allow(hot-atomic) The next step makes one atomic for each warp.
 extern "C" __global__ void per_thread(const float* __restrict__ values, int n, float threshold,
                                       float* __restrict__ kept, int* count) {
   const float value = load_or_reject(values, blockIdx.x * kBlockSize + threadIdx.x, n, threshold);

@@ -18,6 +18,7 @@ extern "C" __global__ void hillis_steele(const unsigned* __restrict__ in, unsign
 }
 
 // Sums go up a binary tree, and prefixes come back down it. A node lives in the last element of its span.
+// review: allow(bank-conflict) The next step scans in registers.
 extern "C" __global__ void blelloch(const unsigned* __restrict__ in, unsigned* __restrict__ out, int n) {
   __shared__ unsigned tree[kBlockSize];
   const int thread = threadIdx.x, i = blockIdx.x * kBlockSize + thread;

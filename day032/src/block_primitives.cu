@@ -40,6 +40,7 @@ __device__ void scan_vectorized(const T* in, T* out, int n) {
   store_vectorized(out + first, items, n - first);
 }
 
+// review: allow(uncoalesced-access) The next steps coalesce the same loads and stores.
 extern "C" __global__ void direct(const unsigned* __restrict__ in, unsigned* __restrict__ out, int n) {
   scan_direct<kBlockSize, kItemsPerThread>(in, out, n);
 }

@@ -6,6 +6,7 @@
 constexpr int kBlockSize = 256;
 
 // Every stage of the network goes through shared memory, and ends at a barrier.
+// review: allow(bank-conflict) The next steps keep the keys in registers.
 extern "C" __global__ void shared_memory(const float* __restrict__ in, float* __restrict__ out, Runs runs) {
   __shared__ unsigned keys[kTileKeys];
   for (int slot = threadIdx.x; slot < kTileKeys; slot += kBlockSize) keys[slot] = load_key(in, slot, runs);

@@ -18,6 +18,7 @@ extern "C" __global__ void search_per_key(const unsigned* __restrict__ a, int a_
 }
 
 // Each thread searches once, for where its outputs begin, and then merges as a CPU would.
+// review: allow(uncoalesced-access) The next step merges in shared memory.
 extern "C" __global__ void path_per_thread(const unsigned* __restrict__ a, int a_size, const unsigned* __restrict__ b,
                                            int b_size, unsigned* __restrict__ out) {
   const int first = (blockIdx.x * blockDim.x + threadIdx.x) * kItems;

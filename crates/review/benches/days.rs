@@ -10,7 +10,7 @@ use cuda100_review::{Options, review};
 
 fn days(criterion: &mut Criterion) {
     let files: Vec<String> = support::days().into_iter().flat_map(|day| day.1).collect();
-    let kernels = include_str!("../../conformance/kernels/counts.cu");
+    let kernels = include_str!("../tests/kernels/shared.cu");
     for times in [1, 10] {
         let paths: Vec<String> =
             (0..times).flat_map(|copy| files.iter().map(move |file| format!("{copy}:{file}"))).collect();

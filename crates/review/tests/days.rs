@@ -1,63 +1,38 @@
-//! The review of every day. One that `SLOW_STEPS` does not list, such as your own, only has to be read without error.
+//! The review of every day, against the lessons and the recorded counts.
 
 mod support;
 
-use std::path::Path;
+use std::collections::BTreeSet;
 
 use cuda100_review::{Options, Report, Severity, review};
 use report::results;
-use support::{Score, Workspace, days, root};
+use support::{Score, Workspace, days, is_course, root};
 
-/// The course's files, each with the steps that are slow or wrong on purpose, and the rule that their lesson is about.
-/// No other kernel in these files draws anything high.
-const SLOW_STEPS: [(&str, &[(&str, &str)]); 40] = [
-    ("day001/src/vector_add.cu", &[]),
-    ("day002/src/matrix_add.cu", &[("down_columns", "uncoalesced-access")]),
-    ("day003/src/roofline.cu", &[]),
-    ("day004/src/failures.cu", &[("unguarded", "missing-guard")]),
-    ("day005/src/saxpy.cu", &[]),
-    ("day006/src/grey.cu", &[("one_pixel", "uncoalesced-access")]),
-    ("day007/src/mandelbrot.cu", &[("dealt_columns", "uncoalesced-access")]),
-    ("day008/src/mish.cu", &[]),
-    ("day009/src/fusion.cu", &[]),
-    ("day010/src/matmul.cu", &[]),
-    ("day011/src/coalescing.cu", &[("gather", "uncoalesced-access")]),
-    ("day012/src/particles.cu", &[("array_of_structs", "uncoalesced-access")]),
-    ("day013/src/transpose.cu", &[("direct", "uncoalesced-access"), ("tiled", "bank-conflict")]),
-    ("day014/src/bank_conflicts.cu", &[]),
-    ("day015/src/filter.cu", &[]),
-    ("day016/src/halos.cu", &[]),
-    ("day017/src/rotate.cu", &[]),
-    ("day018/src/host_memory.cu", &[]),
-    ("day019/src/streams.cu", &[]),
-    ("day020/src/occupancy.cu", &[]),
-    ("day021/src/races.cu", &[("racy", "missing-barrier")]),
-    ("day022/src/tree_reduction.cu", &[]),
-    ("day023/src/shuffles.cu", &[]),
-    ("day024/src/dot_product.cu", &[]),
-    ("day025/src/histogram.cu", &[("in_global", "hot-atomic")]),
-    ("day026/src/filter.cu", &[("per_thread", "hot-atomic")]),
-    ("day027/src/argmax.cu", &[]),
-    ("day028/src/softmax.cu", &[]),
-    ("day029/src/norm.cu", &[]),
-    ("day030/src/cross_entropy.cu", &[]),
-    ("day031/src/block_scan.cu", &[("blelloch", "bank-conflict")]),
-    ("day032/src/block_primitives.cu", &[("direct", "uncoalesced-access")]),
-    ("day033/src/device_scan.cu", &[]),
-    ("day034/src/compaction.cu", &[]),
-    ("day035/src/segments.cu", &[]),
-    ("day036/src/bitonic.cu", &[("shared_memory", "bank-conflict")]),
-    ("day037/src/merge.cu", &[("path_per_thread", "uncoalesced-access")]),
-    ("day038/src/radix_sort.cu", &[]),
-    ("day039/src/top_k.cu", &[]),
-    ("day040/src/hash_table.cu", &[]),
+/// The steps that are slow or wrong on purpose, each with the rule that its lesson is about. Each has a comment that
+/// allows that rule. A day with no such step needs no row.
+const SLOW_STEPS: &[(&str, &str, &str)] = &[
+    ("day002", "down_columns", "uncoalesced-access"),
+    ("day004", "unguarded", "missing-guard"),
+    ("day006", "one_pixel", "uncoalesced-access"),
+    ("day007", "dealt_columns", "uncoalesced-access"),
+    ("day011", "gather", "uncoalesced-access"),
+    ("day012", "array_of_structs", "uncoalesced-access"),
+    ("day013", "direct", "uncoalesced-access"),
+    ("day013", "tiled", "bank-conflict"),
+    ("day021", "racy", "missing-barrier"),
+    ("day025", "in_global", "hot-atomic"),
+    ("day026", "per_thread", "hot-atomic"),
+    ("day031", "blelloch", "bank-conflict"),
+    ("day032", "direct", "uncoalesced-access"),
+    ("day036", "shared_memory", "bank-conflict"),
+    ("day037", "path_per_thread", "uncoalesced-access"),
 ];
 
-/// The listed files that this workspace has, each with its review.
-fn course() -> impl Iterator<Item = (&'static str, &'static [(&'static str, &'static str)], Report)> {
-    SLOW_STEPS.into_iter().filter(|row| root().join(row.0).exists()).map(|(file, slow_steps)| {
-        (file, slow_steps, review(&[root().join(file).display().to_string()], &Workspace, Options::default()).unwrap())
-    })
+/// The course's days, each with its review. Days that you add after them are not held to these tests.
+fn course() -> impl Iterator<Item = (String, Report)> {
+    let is_of_course = |day: &(String, _)| is_course() && day.0.as_str() <= "day050";
+    let reviewed = |(day, files): (String, Vec<String>)| (day, review(&files, &Workspace, Options::default()).unwrap());
+    days().into_iter().filter(is_of_course).map(reviewed)
 }
 
 /// Whether it is allowed or not.
@@ -75,15 +50,18 @@ fn every_day_can_be_reviewed() {
 
 #[test]
 fn slow_steps_draw_their_lesson_and_the_rest_nothing_high() {
-    for (file, slow_steps, report) in course() {
-        assert_eq!(report.not_reviewed, [], "{file}");
-        for (kernel, rule) in slow_steps.iter().filter(|step| report.kernels.iter().any(|kernel| kernel.name == step.0))
-        {
-            assert!(draws(&report, kernel, rule), "{file}: `{kernel}` should draw {rule}");
-        }
-        for finding in report.findings.iter().filter(|finding| finding.severity <= Severity::High) {
-            assert!(slow_steps.iter().any(|step| finding.kernel.as_deref() == Some(step.0)), "{finding:#?}");
-        }
+    for (day, report) in course() {
+        assert_eq!(report.not_reviewed, [], "{day}");
+        let worst = report.findings.first().filter(|finding| finding.severity <= Severity::High);
+        assert_eq!(worst, None, "{day}: fix this, or allow it if the step is slow on purpose");
+
+        let slow: BTreeSet<_> = SLOW_STEPS.iter().filter(|row| row.0 == day).map(|row| (row.1, row.2)).collect();
+        let allowed: BTreeSet<_> = report
+            .allowed
+            .iter()
+            .map(|it| (it.finding.kernel.as_deref().unwrap_or_default(), it.finding.rule))
+            .collect();
+        assert_eq!(allowed, slow, "{day}: what its comments allow is not what SLOW_STEPS lists");
     }
 }
 
@@ -92,8 +70,8 @@ fn slow_steps_draw_their_lesson_and_the_rest_nothing_high() {
 #[test]
 fn the_memory_rules_agree_with_the_recorded_counts() {
     let mut scores = [Score::default(), Score::default()];
-    for (file, _, report) in course() {
-        let recorded = results::load_all(&root().join(Path::new(file).ancestors().nth(2).unwrap())).unwrap();
+    for (day, report) in course() {
+        let recorded = results::load_all(&root().join(&day)).unwrap();
         let ladders = recorded.iter().flat_map(|results| &results.runs).filter_map(|run| run.report.ladders().next());
         for step in
             ladders.flat_map(|ladder| &ladder.steps).filter(|step| report.kernels.iter().any(|it| it.name == step.name))
@@ -115,7 +93,7 @@ fn the_memory_rules_agree_with_the_recorded_counts() {
                     .any(|it| it.kernel.as_ref() == Some(&step.name) && it.message.contains(question));
                 let is_found = draws(&report, &step.name, rule);
                 if let Some(is_counted) = is_counted.filter(|_| is_found || !is_open) {
-                    score.add(is_counted, is_found, || format!("{file}: {}", step.name));
+                    score.add(is_counted, is_found, || format!("{day}: {}", step.name));
                 }
             }
         }

@@ -12,7 +12,8 @@ pub fn code_block(day_dir: &Path, request: &str) -> Result<String> {
     let parts: Vec<&str> = request.split(" | ").map(str::trim).collect();
     let Some((file, name)) = parts[0].rsplit_once(' ') else { bail!("write `code FILE NAME`") };
     let source = text_file::read(&day_dir.join(file))?;
-    let lines: Vec<&str> = source.lines().collect();
+    // A comment that allows a rule speaks to the review, not to the lesson's reader.
+    let lines: Vec<&str> = source.lines().filter(|line| !line.trim_start().starts_with("// review:")).collect();
     let item = item(&lines, name).with_context(|| format!("{file} defines no `{name}`; correct the marker"))?;
     let find = |lines: &[&str], text: &str| {
         let found = lines.iter().position(|line| line.contains(text));
