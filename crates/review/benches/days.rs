@@ -1,4 +1,4 @@
-//! The time to review every day, and ten times as much: as ten workspaces, and as ten times the kernels in one file.
+//! The time to review every day, and ten times as much: as ten workspaces, one file or one kernel.
 
 #[path = "../tests/support/mod.rs"]
 mod support;
@@ -19,6 +19,9 @@ fn days(criterion: &mut Criterion) {
         });
         let text: String = (0..10 * times).map(|copy| kernels.replace("void ", &format!("void copy{copy}_"))).collect();
         criterion.bench_function(&format!("one file x{times}"), |bencher| bencher.iter(|| support::review_text(&text)));
+        let text = format!("__global__ void k(float* a) {{\n{}}}", "a[threadIdx.x * 8] = 0;\n".repeat(4000 * times));
+        criterion
+            .bench_function(&format!("one kernel x{times}"), |bencher| bencher.iter(|| support::review_text(&text)));
     }
 }
 

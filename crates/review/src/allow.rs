@@ -12,19 +12,18 @@ pub struct Allow {
 
 impl Allow {
     pub fn all_in(file: &File) -> Vec<Allow> {
-        let comments = &file.lexed.comments;
-        let parse = |(index, comment): (usize, &Comment)| {
+        let parse = |(comment, line): (&Comment, u32)| {
             let text = comment.text.trim_start_matches(['/', '*']).trim_start().strip_prefix("review:")?;
             let (rules, reason) =
                 text.trim_start().strip_prefix("allow")?.trim_start().strip_prefix('(')?.split_once(')')?;
             Some(Allow {
                 comment_line: comment.line,
-                line: if comment.follows_code { comment.line } else { line_after(file, &comments[index..]) },
+                line,
                 rules: rules.split(',').map(|rule| rule.trim().to_lowercase()).collect(),
                 reason: reason.trim_end_matches("*/").trim_start_matches([':', '-', ' ']).trim().to_owned(),
             })
         };
-        comments.iter().enumerate().filter_map(parse).collect()
+        file.lexed.comments.iter().zip(lines_meant(file)).filter_map(parse).collect()
     }
 
     /// Why it does not count, if it does not.
@@ -38,21 +37,24 @@ impl Allow {
     }
 }
 
-/// The first line of code, from the end of the first of `comments`.
-fn line_after(file: &File, comments: &[Comment]) -> u32 {
+/// For each comment, the line of code that it is on, or else the next.
+fn lines_meant(file: &File) -> Vec<u32> {
     let text = |line: u32| file.lines.get(line as usize - 1).map(|text| text.trim());
-    let mut line = comments[0].line;
-    for comment in comments {
-        if comment.line != line || comment.follows_code {
-            break;
-        }
-        if comment.text.starts_with("/*") && text(comment.last_line).is_some_and(|text| !text.ends_with("*/")) {
-            return comment.last_line;
-        }
-        line = comment.last_line + 1;
-        while text(line).is_some_and(|text| text.is_empty() || text.starts_with("#pragma")) {
-            line += 1;
-        }
+    let comments = &file.lexed.comments;
+    let mut lines = vec![0; comments.len()];
+    for (index, comment) in comments.iter().enumerate().rev() {
+        let next = comments.get(index + 1).filter(|next| !next.follows_code);
+        lines[index] = if comment.follows_code {
+            comment.line
+        } else if next.is_some_and(|next| next.line == comment.last_line) {
+            lines[index + 1]
+        } else if comment.text.starts_with("/*") && text(comment.last_line).is_some_and(|text| !text.ends_with("*/")) {
+            comment.last_line
+        } else {
+            let is_blank = |line: &u32| text(*line).is_some_and(|text| text.is_empty() || text.starts_with("#pragma"));
+            let line = (comment.last_line + 1..).find(|line| !is_blank(line)).unwrap_or_default();
+            if next.is_some_and(|next| next.line == line) { lines[index + 1] } else { line }
+        };
     }
-    line
+    lines
 }

@@ -4,9 +4,8 @@ use hardware::{Chip, Dim3, WARP_SIZE};
 
 use crate::{
     Evidence,
-    machine::{self, Entry, Mode, Trace},
+    machine::{self, Entry, Mode, Trace, Unit},
     source::Location,
-    syntax::Program,
 };
 
 const USUAL_THREADS: usize = 256;
@@ -38,7 +37,7 @@ impl Origin {
     }
 }
 
-pub fn choose(program: &Program, entry: Entry, option: Option<Dim3>) -> Block {
+pub fn choose(unit: &Unit, entry: Entry, option: Option<Dim3>) -> Block {
     let can_launch = |shape: Dim3| Chip::check_launch(1.into(), shape, 0).is_ok();
     let launched = entry
         .launch
@@ -47,7 +46,7 @@ pub fn choose(program: &Program, entry: Entry, option: Option<Dim3>) -> Block {
     if let Some((shape, origin)) = stated.filter(|stated| can_launch(stated.0)) {
         return Block { shape, origin, stated };
     }
-    let survey = machine::run(program, entry, [2, 2, 2].into(), Mode::Survey);
+    let survey = machine::run(unit, entry, [2, 2, 2].into(), Mode::Survey);
     let bound = survey.launch_bounds.map(|threads| threads.max(0) as usize);
     let usable_bound = bound.filter(|&threads| can_launch(threads.into()));
     let shape = expected(&survey, usable_bound);

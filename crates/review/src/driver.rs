@@ -9,16 +9,18 @@ use crate::{
     Allowed, Evidence, Files, Finding, Kernel, NotReviewed, Options, Question, Report,
     allow::Allow,
     block::{self, Origin},
-    machine::{self, Entry, Launch, Mode, Trace},
+    machine::{self, Entry, Launch, Mode, Trace, Unit},
     preprocess::{self, Expanded},
     rules::{self, Notes, Subject},
     source::{FileId, Location, Sources},
-    syntax::{Function, Item, Name, Parser, Program},
+    syntax::{Function, Item, Name, Parser, Program, Segment},
     tools::{self, Probe},
 };
 
-/// A kernel is reviewed for this many of its different launches.
-const LAUNCHES: usize = 8;
+/// A kernel is reviewed for this many blocks, sizes of shared memory and sets of template arguments.
+const SHAPES: usize = 64;
+/// And for this many more launches, which differ from those only in their grids and arguments.
+const VARIATIONS: usize = 7;
 
 /// By the name of the kernel.
 type Launches = FxHashMap<Name, Vec<Launch>>;
@@ -35,7 +37,8 @@ struct Reviewer<'f> {
     /// The functions that have been run, on their own or through a call.
     entered: FxHashSet<(Location, Name)>,
     launches: Launches,
-    allows: FxHashMap<FileId, Vec<Allow>>,
+    /// The reason for each rule that a comment allows, by the line that it applies to.
+    allows: FxHashMap<String, BTreeMap<Location, String>>,
     /// The worst for each key, with the reason if it is allowed.
     findings: BTreeMap<Key, (Finding, Option<String>)>,
     questions: BTreeSet<(Location, String, Option<String>)>,
@@ -61,47 +64,58 @@ pub fn review(paths: &[String], files: &dyn Files, options: Options) -> Result<R
     };
     // A header is best reviewed through the kernels that use it.
     let (units, headers): (Vec<_>, Vec<_>) = paths.iter().partition(|path| path.to_lowercase().ends_with(".cu"));
-    let mut programs = Vec::new();
+    let mut read = Vec::new();
     for (path, is_unit) in
         units.into_iter().map(|path| (path, true)).chain(headers.into_iter().map(|path| (path, false)))
     {
         let file = reviewer.sources.load(path)?;
         if is_unit || !reviewer.covered.contains(&file) {
-            programs.push((file, reviewer.read(file).with_context(|| format!("could not review {path}"))?));
+            read.push((file, reviewer.read(file).with_context(|| format!("could not review {path}"))?));
         }
     }
     // Kernels come last, because one file may launch what another defines.
     let launches = std::mem::take(&mut reviewer.launches);
-    programs.iter().for_each(|(file, program)| reviewer.kernels_and_helpers(*file, program, &launches));
+    read.iter().for_each(|(file, unit)| reviewer.kernels_and_helpers(*file, unit, &launches));
     Ok(reviewer.finish())
 }
 
 impl Reviewer<'_> {
     /// Parses a file, and reviews all but its device code.
-    fn read(&mut self, file: FileId) -> Result<Program> {
+    fn read(&mut self, file: FileId) -> Result<Unit> {
         let expanded = preprocess::expand(&mut self.sources, file, self.options.chip.arch)?;
-        let program = self.parser.parse(&expanded.tokens, &self.sources)?;
-        self.note_what_was_read(&expanded, &program);
-        self.host_code(&program, &expanded);
+        let unit = Unit::new(self.parser.parse(&expanded.tokens, &self.sources)?, expanded.tokens.len());
+        self.note_what_was_read(&expanded, &unit.program);
+        self.host_code(&unit, &expanded);
         // A day's yardstick is built only by a toolkit that has CUB, which CUDA 10.2 does not.
-        let is_yardstick = self.sources.file(file).path.ends_with("src/cub.cu");
-        let missing = if is_yardstick { Vec::new() } else { rules::check_text(&expanded, &program, self.options.chip) };
-        for claim in missing {
-            let at = claim.site.at;
-            let holds_it = |it: &&Function| it.at.file == at.file && (it.first_line..=it.last_line).contains(&at.line);
-            self.keep(
-                Notes { claims: vec![claim], ..Notes::default() },
-                &Trace::default(),
-                program.functions().find(holds_it),
-            );
+        if !self.sources.file(file).path.ends_with("src/cub.cu") {
+            self.text(&unit.program, &expanded);
         }
-        Ok(program)
+        Ok(unit)
     }
 
-    fn kernels_and_helpers(&mut self, file: FileId, program: &Program, launches: &Launches) {
-        for kernel in program.functions().filter(|function| function.qualifiers.is_kernel) {
-            if self.entered.insert((kernel.at, kernel.name.clone())) {
-                self.kernel(program, kernel, launches.get(&kernel.name).map_or(&[], Vec::as_slice));
+    fn text(&mut self, program: &Program, expanded: &Expanded) {
+        let by_start: BTreeMap<Location, &Function> =
+            program.functions().map(|it| (Location { line: it.first_line, ..it.at }, it)).collect();
+        for claim in rules::check_text(expanded, program, self.options.chip) {
+            let at = claim.site.at;
+            let nearest = by_start.range(..=at).next_back().map(|it| *it.1);
+            let function = nearest.filter(|it| it.at.file == at.file && at.line <= it.last_line);
+            self.keep(Notes { claims: vec![claim], ..Notes::default() }, &Trace::default(), function);
+        }
+    }
+
+    fn kernels_and_helpers(&mut self, file: FileId, unit: &Unit, launches: &Launches) {
+        let program = &unit.program;
+        let mut instances = FxHashMap::<_, Vec<_>>::default();
+        for item in &program.items {
+            if let Item::Instance(instance) = item {
+                instances.entry(&instance.name).or_default().push(instance);
+            }
+        }
+        for function in program.functions().filter(|function| function.qualifiers.is_kernel) {
+            if self.entered.insert((function.at, function.name.clone())) {
+                let launches = launches.get(&function.name).map_or(&[][..], Vec::as_slice);
+                self.kernel(unit, function, launches, instances.get(&function.name).map_or(&[], Vec::as_slice));
             }
         }
         for helper in
@@ -109,7 +123,20 @@ impl Reviewer<'_> {
         {
             if self.entered.insert((helper.at, helper.name.clone())) {
                 self.report.other_functions += 1;
-                self.device_code(program, Entry { function: helper, launch: None, instance: None });
+                self.device_code(unit, Entry { function: helper, launch: None, instance: None });
+            }
+        }
+    }
+
+    fn note_allows(&mut self, file: FileId) {
+        for allow in Allow::all_in(self.sources.file(file)) {
+            if let Some(flaw) = allow.flaw() {
+                self.questions.insert((Location { file, line: allow.comment_line }, flaw, None));
+                continue;
+            }
+            for rule in allow.rules {
+                let at = Location { file, line: allow.line };
+                self.allows.entry(rule).or_default().entry(at).or_insert_with(|| allow.reason.clone());
             }
         }
     }
@@ -117,12 +144,17 @@ impl Reviewer<'_> {
     fn note_what_was_read(&mut self, expanded: &Expanded, program: &Program) {
         for &file in &expanded.files {
             if self.covered.insert(file) {
-                let (sound, flawed) =
-                    Allow::all_in(self.sources.file(file)).into_iter().partition(|allow| allow.flaw().is_none());
-                self.allows.insert(file, sound);
-                let question = |allow: Allow| Some((Location { file, line: allow.comment_line }, allow.flaw()?, None));
-                self.questions.extend(Vec::into_iter(flawed).filter_map(question));
+                self.note_allows(file);
             }
+        }
+        let seen: FxHashSet<Location> =
+            expanded.tokens.iter().filter(|it| it.is("__global__")).map(|it| it.at).collect();
+        for &at in expanded.excluded_kernels.iter().filter(|at| !seen.contains(at)) {
+            let message = format!(
+                "Is this kernel built? An `#if` leaves it out for {}, so it was not reviewed.",
+                self.options.chip.arch
+            );
+            self.questions.insert((at, message, None));
         }
         for include in expanded.includes.iter().filter(|include| include.is_quoted && !include.is_found) {
             let message =
@@ -143,9 +175,10 @@ impl Reviewer<'_> {
     }
 
     /// Runs each host function that no other calls. Callers tend to come after what they call.
-    fn host_code(&mut self, program: &Program, expanded: &Expanded) {
+    fn host_code(&mut self, unit: &Unit, expanded: &Expanded) {
+        let program = &unit.program;
         let is_host = |function: &&Function| !function.qualifiers.is_kernel && !function.qualifiers.is_device;
-        let mut functions: Vec<&Function> = program.functions().chain(program.methods()).filter(is_host).collect();
+        let mut functions: Vec<&Function> = program.methods().chain(program.functions()).filter(is_host).collect();
         functions.sort_by_key(|function| &*function.name == "main");
         let touches_cuda = expanded.tokens.iter().any(|token| token.text.starts_with("cuda") || token.is("<<"));
         let mut entered = FxHashSet::default();
@@ -157,41 +190,47 @@ impl Reviewer<'_> {
             if !touches_cuda {
                 continue;
             }
-            let trace = machine::run(program, Entry { function, launch: None, instance: None }, 1.into(), Mode::Host);
+            let trace = machine::run(unit, Entry { function, launch: None, instance: None }, 1.into(), Mode::Host);
             entered.extend(trace.entered.iter().cloned());
-            for call in &trace.host_calls {
-                self.launches.entry(call.name.clone()).or_default().extend(call.launch.clone());
+            for (name, launch) in &trace.launches {
+                self.launches.entry(name.clone()).or_default().push(launch.clone());
             }
             self.keep(rules::check_host(&trace), &trace, Some(function));
         }
     }
 
-    fn kernel(&mut self, program: &Program, function: &Function, launches: &[Launch]) {
-        let is_its = |launch: &&Launch| launch.kernel.is_none_or(|kernel| kernel == function.at);
-        let mut entries: Vec<Entry> = Vec::new();
-        for launch in launches.iter().filter(is_its) {
-            let is_repeat =
-                |entry: &Entry| entry.launch.is_some_and(|it| *it == Launch { at: it.at, ..launch.clone() });
-            if entries.len() < LAUNCHES && !entries.iter().any(is_repeat) {
-                entries.push(Entry { function, launch: Some(launch), instance: None });
+    fn kernel(&mut self, unit: &Unit, function: &Function, launches: &[Launch], instances: &[&Segment]) {
+        let (mut shapes, mut variations) = (Vec::<&Launch>::new(), Vec::<&Launch>::new());
+        for launch in launches.iter().filter(|launch| launch.kernel.is_none_or(|kernel| kernel == function.at)) {
+            let is_repeat = |other: &&Launch| {
+                (other.grid, &other.arguments) == (launch.grid, &launch.arguments) && other.has_shape_of(launch)
+            };
+            if shapes.len() > SHAPES {
+                break;
+            } else if !shapes.iter().any(|other| other.has_shape_of(launch)) {
+                shapes.push(launch);
+            } else if variations.len() < VARIATIONS && !shapes.iter().chain(&variations).any(is_repeat) {
+                variations.push(launch);
             }
         }
-        for item in program.named(&function.name) {
-            if let Item::Instance(instance) = item
-                && entries.len() < LAUNCHES
-            {
-                entries.push(Entry { function, launch: None, instance: Some(instance) });
-            }
+        if shapes.len().max(instances.len()) > SHAPES {
+            let why =
+                format!("`{}` has more than {SHAPES} kinds of launch, and the rest were passed over", function.name);
+            self.skip(function.at, function.last_line, why);
         }
+        let plain = Entry { function, launch: None, instance: None };
+        let launched = shapes.into_iter().take(SHAPES).chain(variations).map(|it| Entry { launch: Some(it), ..plain });
+        let instantiated = instances.iter().take(SHAPES).map(|&it| Entry { instance: Some(it), ..plain });
+        let mut entries: Vec<Entry> = launched.chain(instantiated).collect();
         if entries.is_empty() {
-            entries.push(Entry { function, launch: None, instance: None });
+            entries.push(plain);
         }
-        entries.into_iter().for_each(|entry| self.device_code(program, entry));
+        entries.into_iter().for_each(|entry| self.device_code(unit, entry));
     }
 
-    fn device_code(&mut self, program: &Program, entry: Entry) {
-        let block = block::choose(program, entry, self.options.block);
-        let trace = machine::run(program, entry, block.shape, Mode::Device);
+    fn device_code(&mut self, unit: &Unit, entry: Entry) {
+        let block = block::choose(unit, entry, self.options.block);
+        let trace = machine::run(unit, entry, block.shape, Mode::Device);
         self.entered.extend(trace.entered.iter().cloned());
         let subject =
             Subject { function: entry.function, launch: entry.launch, block, trace: &trace, chip: self.options.chip };
@@ -213,7 +252,9 @@ impl Reviewer<'_> {
         self.probes.push(Probe::of(&subject, &file));
         let evidence = if trace.guesses.is_empty() { block.origin.evidence() } else { Evidence::Inference };
         let kernel = Kernel { name, file, line: at.line, block: block.shape.to_array(), basis, evidence };
-        if self.report.kernels.last() != Some(&kernel) {
+        let is_same_kernel =
+            |other: &&Kernel| (&other.name, other.line, &other.file) == (&kernel.name, kernel.line, &kernel.file);
+        if !self.report.kernels.iter().rev().take_while(is_same_kernel).any(|other| other.block == kernel.block) {
             self.report.kernels.push(kernel);
         }
     }
@@ -222,9 +263,10 @@ impl Reviewer<'_> {
         let kernel = function.filter(|function| function.qualifiers.is_kernel).map(|kernel| kernel.name.to_string());
         for claim in notes.claims {
             let at = claim.site.at;
-            let head =
-                function.into_iter().flat_map(|it| (it.first_line..=it.at.line).map(|line| Location { line, ..it.at }));
-            let reason = trace.stack(claim.site).chain(head).find_map(|at| self.reason_to_allow(claim.rule.name, at));
+            let head = function.map(|it| Location { line: it.first_line.min(it.at.line), ..it.at }..=it.at);
+            let mut places = trace.stack(claim.site).map(|at| at..=at).chain(head);
+            let allows = self.allows.get(claim.rule.name);
+            let reason = places.find_map(|lines| Some(allows?.range(lines).next()?.1.clone()));
             let finding = Finding {
                 rule: claim.rule.name,
                 severity: claim.severity,
@@ -250,14 +292,6 @@ impl Reviewer<'_> {
         if let (Some(function), Some((_, why))) = (function, trace.gaps.first()) {
             self.skip(function.at, function.last_line, format!("`{}` was followed only in part: {why}", function.name));
         }
-    }
-
-    fn reason_to_allow(&self, rule: &str, at: Location) -> Option<String> {
-        let allows = self.allows.get(&at.file)?;
-        allows
-            .iter()
-            .find(|allow| allow.line == at.line && allow.rules.iter().any(|it| it == rule))
-            .map(|allow| allow.reason.clone())
     }
 
     fn finish(self) -> Report {

@@ -126,6 +126,25 @@ fn code_that_is_too_long_or_too_deep_to_follow_is_not_called_clean() {
 }
 
 #[test]
+fn the_kernels_of_a_file_share_one_allowance_of_work() {
+    let calls: String =
+        (1..18).map(|level| format!("__device__ void f{level}() {{ f{0}(); f{0}(); }}\n", level - 1)).collect();
+    let skipped = |kernels: usize| {
+        let kernels: String = (0..kernels).map(|it| format!("__global__ void k{it}() {{ f17(); }}\n")).collect();
+        review_text(&format!("__device__ void f0() {{}}\n{calls}{kernels}")).not_reviewed.len()
+    };
+    assert_eq!(skipped(1), 0);
+    assert!(skipped(100) > 80);
+}
+
+#[test]
+fn launches_past_the_limit_are_not_called_clean() {
+    let launches: String = (0..100).map(|bytes| format!("k<<<2, 256, {bytes}>>>();")).collect();
+    let report = review_text(&format!("__global__ void k() {{}} void f() {{ {launches} }}"));
+    assert!(report.not_reviewed[0].reason.contains("kinds of launch"));
+}
+
+#[test]
 fn source_text_stays_text_in_markdown() {
     let hostile = "``` <script>x</script> [a](b) ![c](d) *e* `<b>` \u{1b}[2J";
     let text = format!(

@@ -4,7 +4,7 @@ mod support;
 
 use std::fs;
 
-use cuda100_review::{Evidence, Options, RULES, Severity};
+use cuda100_review::{Evidence, Options, RULES, Severity, review};
 use support::{review_text, root, try_review};
 
 fn check(text: &str) {
@@ -35,6 +35,16 @@ fn check(text: &str) {
 #[test]
 fn coalescing() {
     check(include_str!("kernels/coalescing.cu"));
+}
+
+#[test]
+fn guards() {
+    check(include_str!("kernels/guards.cu"));
+}
+
+#[test]
+fn styles() {
+    check(include_str!("kernels/styles.cu"));
 }
 
 #[test]
@@ -90,6 +100,37 @@ fn a_newer_chip_has_the_features_and_the_tools_of_its_time() {
             && !hopper.contains("nvprof"),
         "{hopper}"
     );
+}
+
+#[test]
+fn a_table_that_is_read_before_it_is_complete_is_a_race() {
+    let races = |cells: usize| {
+        let text = format!(
+            "__global__ void k(int* a) {{ __shared__ int s[{cells}]; s[threadIdx.x] = 0; a[0] = s[a[threadIdx.x]]; }}"
+        );
+        let report = try_review(&text, Options { block: Some(256.into()), ..Options::default() }).unwrap();
+        report.findings.iter().any(|finding| finding.rule == "missing-barrier")
+    };
+    assert!(races(256));
+    assert!(!races(4096), "each thread may have a part of its own");
+}
+
+#[test]
+fn waste_on_one_buffer_adds_up() {
+    let severity = |lines: usize| {
+        let strided: String = (0..lines).map(|line| format!("a[threadIdx.x * 2 + {line} * n] = 0;\n")).collect();
+        let text =
+            format!("__global__ void k(float* a, float* b, int n) {{ {} {strided} }}", "b[threadIdx.x] = 0;".repeat(8));
+        review_text(&text).findings[0].severity
+    };
+    assert_eq!((severity(1), severity(8)), (Severity::Medium, Severity::High));
+}
+
+#[test]
+fn only_a_yardstick_may_use_what_the_nano_lacks() {
+    let text = "#include <cub/cub.cuh>\nvoid sum() { k<<<1, 32>>>(); }\nEXPORT_TO_RUST(sum)";
+    let count = |path: &str| review(&[path.to_owned()], &[(path, text)], Options::default()).unwrap().findings.len();
+    assert_eq!((count("day001/src/cub.cu"), count("day001/src/sum.cu")), (0, 1));
 }
 
 #[test]

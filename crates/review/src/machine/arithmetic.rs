@@ -35,10 +35,18 @@ impl Machine<'_> {
         let is_shift = matches!(operator, ShiftLeft | ShiftRight);
         let operands = left.ty.common(if is_shift { &Type::INT } else { &right.ty });
         let ty = if operator.is_comparison() { Type::Bool } else { operands.clone() };
-        let mut taint = (left.taint | right.taint) - Taint::RARE;
+        let mut taint = (left.taint | right.taint) - Taint::RARE - Taint::NARROW;
         let is_clamp = matches!(operator, Remainder | BitAnd | Min | Max) && taint.has(Taint::BLOCK);
-        if operator.is_ordering() || is_clamp {
+        // `i > 0` and `i % 2 == 0` keep nothing from the end of a buffer.
+        let is_near_zero = |value: &Value| value.constant().is_some_and(|it| it <= 1);
+        if operator.is_comparison() && (is_near_zero(&left) || is_near_zero(&right)) {
+            taint = taint - Taint::BOUNDED;
+        } else if operator.is_ordering() || is_clamp {
             taint |= Taint::BOUNDED;
+        }
+        let is_pick = matches!(operator, Equal | NotEqual) || (operator.is_ordering() && !taint.has(Taint::INEXACT));
+        if is_pick && taint.has(Taint::THREAD) {
+            taint |= Taint::NARROW;
         }
         if operands == Type::DOUBLE && !operator.is_comparison() {
             self.note_promotion(&left, &right);
@@ -78,9 +86,15 @@ impl Machine<'_> {
             if matches!(operator, Multiply | Divide | Remainder | ShiftLeft | ShiftRight | BitAnd | BitXor) {
                 taint |= self.scaling(a, &right) | self.scaling(b, &left);
             }
-            // `threadIdx.x / 1024` is the same for the whole block, and not only in this sample.
-            let is_certain =
-                !taint.has(Taint::INEXACT) || (matches!(operator, Divide | ShiftRight) && right.constant().is_some());
+            // `threadIdx.x / 1024` and `i - threadIdx.x` are the same for the whole block, and not only in this sample.
+            let is_certain = match operator {
+                _ if !taint.has(Taint::INEXACT) => true,
+                Divide | ShiftRight => right.constant().is_some(),
+                Subtract => {
+                    !taint.has(Taint::SCALED | Taint::BOUNDED | Taint::MEMORY | Taint::RUNTIME | Taint::SAMPLED)
+                }
+                _ => false,
+            };
             if is_certain && values.iter().all(|&value| value == values[0]) {
                 (lanes, taint) = (Lanes::Same(values[0]), taint - Taint::THREAD);
             }
@@ -110,15 +124,11 @@ impl Machine<'_> {
     }
 
     pub(super) fn note_promotion(&mut self, left: &Value, right: &Value) {
-        for (literal, other) in [(left, right), (right, left)] {
+        for (double, other) in [(left, right), (right, left)] {
             let is_variable = other.taint.has(Taint::INEXACT | Taint::THREAD);
-            if literal.taint.has(Taint::LITERAL)
-                && literal.ty == Type::DOUBLE
-                && other.ty.is_number()
-                && other.ty != Type::DOUBLE
-                && is_variable
-            {
-                self.trace.promotions.push((self.site, other.ty == Type::FLOAT));
+            if double.ty == Type::DOUBLE && other.ty.is_number() && other.ty != Type::DOUBLE && is_variable {
+                let (is_by_literal, is_of_float) = (double.taint.has(Taint::LITERAL), other.ty == Type::FLOAT);
+                self.trace.promotions.push(Promotion { site: self.site, is_by_literal, is_of_float });
             }
         }
     }
@@ -179,7 +189,8 @@ impl Machine<'_> {
             Data::Address(..) => Value::int(1, Type::Bool, Taint::SAMPLED),
             _ if value.ty == Type::Bool => value,
             Data::Int(lanes) => {
-                Value { ty: Type::Bool, data: Data::Int(lanes.map(|it| (it != 0).into())), taint: value.taint }
+                let taint = if value.taint.has(Taint::THREAD) { value.taint | Taint::NARROW } else { value.taint };
+                Value { ty: Type::Bool, data: Data::Int(lanes.map(|it| (it != 0).into())), taint }
             }
             _ if value.taint.has(Taint::INEXACT | Taint::THREAD) => Value::unknown(Type::Bool, value.taint),
             _ => Value::unknown(Type::Bool, value.taint | Taint::SAMPLED),
@@ -197,6 +208,11 @@ impl Machine<'_> {
     }
 
     pub(super) fn convert(&mut self, value: Value, ty: &Type) -> Value {
+        if matches!(ty, Type::Pointer(_))
+            && let Some(pointer) = self.apply_conversion(&value)
+        {
+            return Value { ty: ty.clone(), ..pointer };
+        }
         let taint = if *ty == Type::DOUBLE { value.taint } else { value.taint - Taint::LITERAL };
         let data = match (ty, value.data.clone()) {
             _ if value.ty == *ty => return value,

@@ -65,13 +65,14 @@ impl Knowledge {
         Context {
             divergence: taint.has(Taint::THREAD).then_some(at),
             is_uncertain: self == Knowledge::Nothing,
-            is_edge: false,
+            is_obscure: self == Knowledge::Nothing && taint.has(Taint::OPAQUE),
+            remoteness: 0,
             guarded: if taint.has(Taint::BOUNDED | Taint::SIZE) || self == Knowledge::Nothing {
                 taint
             } else {
                 Taint::NONE
             },
-            doubt: (taint - Taint::RARE - Taint::SCALED) | taint.at_run_time(),
+            doubt: (taint - Taint::RARE - Taint::NARROW - Taint::SCALED) | taint.at_run_time(),
         }
     }
 }
@@ -101,7 +102,7 @@ impl<'p> Machine<'p> {
         self.context = outer.and(inner);
         let value = match knowledge {
             Knowledge::Exact => self.divide(masks, arm),
-            Knowledge::Guard => self.guard(masks, inner.doubt, arm),
+            Knowledge::Guard => self.guard(masks, self.remoteness_beyond(condition.taint), inner.doubt, arm),
             Knowledge::Uniform => self.either(preferred.unwrap_or(!masks[0].is_empty()), inner.doubt, arm),
             Knowledge::Nothing => self.both(masks, condition.taint.has(Taint::RARE), inner.doubt, arm),
         };
@@ -130,22 +131,41 @@ impl<'p> Machine<'p> {
         if differ { self.convert(value.clone(), &value.ty.common(&other.ty)) } else { value }
     }
 
-    fn guard(&mut self, masks: [Mask; 2], doubt: Taint, arm: Arm<'_, 'p>) -> Value {
-        let checkpoint = self.memory.checkpoint();
+    /// Of the side of a guard that the sample does not take.
+    pub(super) fn remoteness_beyond(&self, guard: Taint) -> u8 {
+        if guard.has(Taint::NARROW) { Context::NARROW } else { self.whole_context().remoteness.saturating_add(1) }
+    }
+
+    fn guard(&mut self, masks: [Mask; 2], remoteness: u8, doubt: Taint, arm: Arm<'_, 'p>) -> Value {
+        let (checkpoint, running) = (self.memory.checkpoint(), self.flow.running);
         let unseen =
-            masks.iter().position(Mask::is_empty).map(|side| self.suppose(self.flow.running, true, side == 0, arm));
+            masks.iter().position(Mask::is_empty).map(|side| self.suppose(running, remoteness, side == 0, arm));
         let mut value = self.divide(masks, arm);
         self.doubt_changes(checkpoint, doubt, Value::tainted);
-        if let Some(unseen) = unseen {
-            unseen.changes.iter().for_each(|(region, other)| self.memory.doubt(*region, other, doubt, Value::tainted));
-            value = self.unified(value, &unseen.value);
+        let Some(unseen) = unseen else { return value };
+        unseen.changes.iter().for_each(|(region, other)| self.memory.doubt(*region, other, doubt, Value::tainted));
+        // The whole sample has left, as at `if (i <= pivot) return`. Other runs go on.
+        if self.flow.running.is_empty() && running.count() == self.threads() {
+            let has_no_result = self.stack.len() == 1 || self.result == Some(Type::Void);
+            let exit = match self.flow.reach() {
+                0 if has_no_result => Some(&mut self.exits.returned),
+                1 if self.flow.continued == running => Some(&mut self.exits.continued),
+                _ => None,
+            };
+            if let Some(exit) = exit {
+                (exit.remoteness, self.flow.running) = (remoteness, unseen.flow.running);
+            }
         }
-        value
+        // In `a && b`, the sample may never have come to `b`.
+        if value.ty == Type::Bool {
+            value = value.tainted(unseen.value.taint - Taint::RARE);
+        }
+        self.unified(value, &unseen.value)
     }
 
     fn either(&mut self, sampled: bool, doubt: Taint, arm: Arm<'_, 'p>) -> Value {
         let (running, had_result) = (self.flow.running, self.flow.result.is_some());
-        let [if_true, if_false] = [true, false].map(|side| self.suppose(running, false, side, arm));
+        let [if_true, if_false] = [true, false].map(|side| self.suppose(running, 0, side, arm));
         let (mut kept, mut other) = if sampled { (if_true, if_false) } else { (if_false, if_true) };
         if other.flow.reach() > kept.flow.reach() {
             if !had_result && self.exits.sampled_result.is_none() {
@@ -166,7 +186,13 @@ impl<'p> Machine<'p> {
         if masks.iter().any(Mask::is_empty) {
             return self.divide(masks, arm);
         }
-        let (a, b) = (self.suppose(masks[0], is_rare, true, arm), self.suppose(masks[1], false, false, arm));
+        let first_access = self.trace.accesses.len();
+        let a = self.suppose(masks[0], if is_rare { Context::NARROW } else { 0 }, true, arm);
+        let b = self.suppose(masks[1], 0, false, arm);
+        // Where data parts the threads, one run takes both arms and what follows.
+        if !self.context.is_obscure {
+            self.trace.accesses[first_access..].iter_mut().for_each(|access| access.path_end = usize::MAX);
+        }
         self.merge(a.changes, b.changes, doubt, Value::blurred);
         self.flow = Flow {
             running: a.flow.running | b.flow.running,
@@ -186,11 +212,11 @@ impl<'p> Machine<'p> {
     }
 
     /// Runs one arm, and undoes all but its trace.
-    fn suppose(&mut self, running: Mask, is_edge: bool, side: bool, arm: Arm<'_, 'p>) -> Outcome {
+    fn suppose(&mut self, running: Mask, remoteness: u8, side: bool, arm: Arm<'_, 'p>) -> Outcome {
         let (flow, context, checkpoint) = (self.flow.clone(), self.context, self.memory.checkpoint());
         let first_access = self.trace.accesses.len();
         self.flow.running = running;
-        self.context.is_edge |= is_edge;
+        self.context.remoteness = remoteness.max(context.remoteness);
         let value = arm(self, side);
         let end = self.trace.accesses.len();
         self.trace.accesses[first_access..].iter_mut().for_each(|access| access.path_end = access.path_end.min(end));

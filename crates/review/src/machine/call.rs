@@ -1,7 +1,7 @@
 //! Calls of functions, methods, lambdas and constructors, which the machine steps into.
 
 use super::{expression::operand_of, *};
-use crate::syntax::{Expr, ExprKind, Item, TypeExpr};
+use crate::syntax::{Expr, ExprKind, Item, Name, TypeExpr};
 
 const CALL_DEPTH: usize = 32;
 
@@ -74,6 +74,18 @@ impl<'p> Machine<'p> {
             return None;
         };
         self.invoke(&self.callables[index].clone(), passed)
+    }
+
+    /// Calls a class's `operator T*()`.
+    pub(super) fn apply_conversion(&mut self, object: &Value) -> Option<Value> {
+        let Type::Record(layout) = &object.ty else { return None };
+        let members = &self.classes[layout.class?].record.members;
+        self.spent += members.len() / 32;
+        let is_conversion =
+            |name: &&Name| name.strip_prefix("operator").is_some_and(|to| to.contains("*(") && !to.starts_with('*'));
+        let name = members.iter().map(Item::name).find(is_conversion)?;
+        let result = self.call_method(name, Operand::Value(object.clone()), &[])?;
+        Some(self.read(result))
     }
 
     /// An operator that is a method of its first operand, or a function of them all.
@@ -176,6 +188,7 @@ impl<'p> Machine<'p> {
             _ if is_copy || !ty.is_aggregate() => return self.convert(values.pop().unwrap_or(Value::exact(0)), ty),
             _ => {}
         }
+        self.spent += self.parts_of(ty, 64).len() / 4;
         let filler = i64::from(matches!(ty, Type::Record(layout) if &*layout.name == "dim3"));
         let (mut contents, mut values) = (Contents::default(), values.into_iter());
         for part in self.parts_of(ty, 64) {

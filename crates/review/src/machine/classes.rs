@@ -85,7 +85,7 @@ impl<'p> Machine<'p> {
             let offset = if record.is_union { 0 } else { round_up(end, alignment) };
             is_known &= ty.size().is_some();
             // A field of unknown size still needs room of its own, so that its neighbours keep their values.
-            end = end.max(offset + ty.size().unwrap_or(1 << 12));
+            end = end.max(offset + ty.size().unwrap_or_else(|| ty.extent().max(1 << 12)));
             layout.alignment = layout.alignment.max(alignment);
             match ty {
                 Type::Record(inner) if name.is_empty() => {
@@ -150,8 +150,9 @@ impl<'p> Machine<'p> {
         inside.chain(self.program.named(name).iter().filter(is_method)).collect()
     }
 
-    pub(super) fn field(&self, object: &Place, name: &str) -> Option<Place> {
+    pub(super) fn field(&mut self, object: &Place, name: &str) -> Option<Place> {
         let Type::Record(layout) = &object.ty else { return None };
+        self.spent += layout.fields.len() / 32;
         let field = layout.fields.iter().find(|field| &*field.name == name)?;
         let mut place = object.part(field.offset, field.ty.clone());
         if layout.size.is_none() && !self.is_local(object) {

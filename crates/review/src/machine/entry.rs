@@ -96,7 +96,7 @@ impl<'p> Machine<'p> {
         for (index, generic) in entry.function.generics.iter().enumerate() {
             let binding = match entry.launch.and_then(|launch| launch.generics.get(index)) {
                 Some(Generic::Number(value)) => Some(Binding::Value(Value::exact(*value))),
-                Some(Generic::Type(ty)) if *ty != Type::Unknown => Some(Binding::Type(ty.clone())),
+                Some(Generic::Type(ty)) if *ty != Type::Unknown => Some(Binding::Type(self.with_methods(ty))),
                 _ => explicit
                     .get(index)
                     .cloned()
@@ -105,6 +105,15 @@ impl<'p> Machine<'p> {
             let binding = binding.unwrap_or_else(|| self.guess(generic, entry.function));
             self.trace.generics.push(host::portable(&binding));
             self.bind(&generic.name, binding);
+        }
+    }
+
+    /// A class from a launch has lost its methods. One that is no template can be found again by its name.
+    fn with_methods(&mut self, ty: &Type) -> Type {
+        let Type::Record(layout) = ty else { return ty.clone() };
+        match self.global_named(&layout.name, &[]) {
+            Some(Binding::Type(found)) if found.size() == ty.size() => found,
+            _ => ty.clone(),
         }
     }
 
@@ -159,7 +168,9 @@ impl<'p> Machine<'p> {
                     None if self.samples.block_sized.has(own) => self.threads() as i64,
                     None => LARGE + 1024 * index as i64,
                 };
-                if given.is_none() && size >= LARGE {
+                if given.is_some() || self.samples.block_sized.has(own) {
+                    self.trace.likely_arguments |= own;
+                } else if size >= LARGE {
                     self.large_arguments |= own;
                 }
                 Value::int(given.unwrap_or(size), ty.clone(), Taint::argument(index))

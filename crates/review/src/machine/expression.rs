@@ -106,13 +106,15 @@ impl<'p> Machine<'p> {
 
     fn logical(&mut self, is_and: bool, sides: &'p [Expr; 2]) -> Value {
         let left = self.value(&sides[0]);
-        self.branch(left, Some(is_and), &mut |machine, side| {
+        let narrowness = left.taint & Taint::NARROW;
+        let value = self.branch(left, Some(is_and), &mut |machine, side| {
             if side != is_and {
                 return Value::int(side.into(), Type::Bool, Taint::NONE);
             }
             let right = machine.value(&sides[1]);
             machine.truth(right)
-        })
+        });
+        value.tainted(narrowness)
     }
 
     fn unary(&mut self, operator: Unary, inner: &'p Expr) -> Operand {
@@ -173,6 +175,7 @@ impl<'p> Machine<'p> {
     pub(super) fn select_member(&mut self, object: Operand, member: &'p Segment) -> Result<Binding, Value> {
         let object = self.place_of(object);
         if let Some(field) = self.field(&object, &member.name) {
+            self.note_axis(&field);
             return Ok(Binding::Place(field));
         }
         let arguments = self.template_arguments(&member.arguments);

@@ -1,9 +1,9 @@
 //! Host code: launches, calls of the runtime, and where each buffer came from.
 
 use super::*;
-use crate::syntax::{Expr, ExprKind, Segment};
+use crate::syntax::{Expr, ExprKind, Name, Segment};
 
-const PAGEABLE: [&str; 5] = ["malloc", "calloc", "realloc", "aligned_alloc", "alloca"];
+const PAGEABLE: [&str; 6] = ["make_unique", "malloc", "calloc", "realloc", "aligned_alloc", "alloca"];
 
 impl<'p> Machine<'p> {
     pub(super) fn host_call(
@@ -21,6 +21,15 @@ impl<'p> Machine<'p> {
             _ if PAGEABLE.contains(&&**name) => {
                 return Some(self.allocation(name, Space::Pageable, Type::Void.pointer()));
             }
+            ("posix_memalign", [result, ..]) => {
+                let buffer = self.allocation(name, Space::Pageable, Type::Void.pointer());
+                self.store(&result.target(), buffer);
+                return Some(Value::opaque());
+            }
+            ("cudaLaunchKernel" | "cudaLaunchCooperativeKernel", [kernel, grid, block, _, rest @ ..]) => {
+                let configuration: Vec<Value> = [grid, block].into_iter().chain(rest).cloned().collect();
+                self.note_launch(None, kernel, &configuration, &[]);
+            }
             _ => {}
         }
         let is_runtime = name.strip_prefix("cuda").is_some_and(|rest| rest.starts_with(char::is_uppercase));
@@ -32,8 +41,11 @@ impl<'p> Machine<'p> {
         if !is_runtime && !is_check {
             return None;
         }
-        let call =
-            self.note_call(if is_runtime { name.clone() } else { "cudaGetLastError".into() }, arguments.to_vec(), None);
+        let call = self.note_call(
+            if is_runtime { name.clone() } else { "cudaGetLastError".into() },
+            arguments.to_vec(),
+            false,
+        );
         let allocated = match &**name {
             "cudaMallocHost" | "cudaHostAlloc" => Some(Space::Pinned),
             _ if name.starts_with("cudaMalloc") => Some(Space::Global),
@@ -54,10 +66,18 @@ impl<'p> Machine<'p> {
         Some(Value { ty: Type::Unknown, data, taint: Taint::SAMPLED })
     }
 
-    fn note_call(&mut self, name: crate::syntax::Name, arguments: Vec<Value>, launch: Option<Launch>) -> usize {
+    fn note_call(&mut self, name: Name, arguments: Vec<Value>, is_launch: bool) -> usize {
         let spaces = arguments.iter().map(|it| Some(self.trace.regions[it.region()?].space)).collect();
         let (site, inside_loop) = (self.site, self.inside_loop);
-        self.trace.host_calls.push(HostCall { site, name, arguments, spaces, launch, is_checked: true, inside_loop });
+        self.trace.host_calls.push(HostCall {
+            site,
+            name,
+            arguments,
+            spaces,
+            is_launch,
+            is_checked: true,
+            inside_loop,
+        });
         self.trace.host_calls.len() - 1
     }
 
@@ -86,6 +106,23 @@ impl<'p> Machine<'p> {
         let configuration: Vec<Value> = configuration.iter().map(|part| self.value(part)).collect();
         let arguments: Vec<Value> = arguments.iter().map(|argument| self.value(argument)).collect();
         arguments.iter().for_each(|argument| self.escape(argument));
+        self.move_to(call);
+        let name =
+            if let ExprKind::Name(path) = &kernel.kind { path.last().map(|last| last.name.clone()) } else { None };
+        let name = self.note_launch(name, &callee, &configuration, &arguments);
+        self.move_to(call);
+        self.note_call(name, configuration, true);
+        Value::default()
+    }
+
+    /// Returns the kernel's name, which is `written` unless `callee` shows better.
+    fn note_launch(
+        &mut self,
+        written: Option<Name>,
+        callee: &Value,
+        configuration: &[Value],
+        arguments: &[Value],
+    ) -> Name {
         let extent = |index: usize| match configuration.get(index) {
             Some(Value { data: Data::Object(contents), .. }) => {
                 [0, 4, 8].map(|offset| contents.get(offset, &Type::UNSIGNED).constant())
@@ -94,26 +131,23 @@ impl<'p> Machine<'p> {
             _ => [None; 3],
         };
         let mut launch = Launch {
-            at: call.at,
+            at: self.site.at,
             grid: extent(0),
             block: if let [Some(x), Some(y), Some(z)] = extent(1) { Some([x, y, z]) } else { None },
             shared_bytes: configuration.get(2).map_or(Some(0), Value::constant),
             arguments: arguments.iter().map(Value::constant).collect(),
             ..Launch::default()
         };
-        let mut name =
-            if let ExprKind::Name(path) = &kernel.kind { path.last().map(|last| last.name.clone()) } else { None };
+        let mut name = written.unwrap_or("the kernel".into());
         if let Data::Callable(index) = callee.data {
             let types: Vec<&Type> = arguments.iter().map(|argument| &argument.ty).collect();
             if let Some((function, _, generics)) = self.choose(&self.callables[index].clone(), &types) {
-                (launch.kernel, name) = (Some(function.at), Some(function.name.clone()));
+                (launch.kernel, name) = (Some(function.at), function.name.clone());
                 launch.generics = generics.iter().map(portable).collect();
             }
         }
-        self.move_to(call);
-
-        self.note_call(name.unwrap_or("the kernel".into()), configuration, Some(launch));
-        Value::default()
+        self.trace.launches.push((name.clone(), launch));
+        name
     }
 }
 

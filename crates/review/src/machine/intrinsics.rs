@@ -9,11 +9,58 @@ const BARRIERS: [&str; 4] = ["__syncthreads", "__syncthreads_and", "__syncthread
 const VOTES: [&str; 7] = ["__ballot_sync", "__any_sync", "__all_sync", "__activemask", "__ballot", "__any", "__all"];
 const LOADS: [&str; 6] = ["__ldg", "__ldca", "__ldcg", "__ldcs", "__ldlu", "__ldcv"];
 const STORES: [&str; 4] = ["__stcg", "__stcs", "__stwb", "__stwt"];
+const WITHOUT_BARRIERS: [&str; 9] = ["__", "printf", "assert", "tex", "surf", "curand", "cuC", "sincos", "h2"];
 /// Each has a twin for floats whose name ends in `f`.
-const MATHEMATICS: [&str; 36] = [
-    "sqrt", "rsqrt", "cbrt", "exp", "exp2", "exp10", "expm1", "log", "log2", "log10", "log1p", "pow", "sin", "cos",
-    "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh", "erf", "erfc", "fabs", "floor", "ceil", "round",
-    "rint", "trunc", "fmin", "fmax", "fma", "fmod", "hypot", "copysign",
+const MATHEMATICS: &[&str] = &[
+    "sqrt",
+    "rsqrt",
+    "cbrt",
+    "exp",
+    "exp2",
+    "exp10",
+    "expm1",
+    "log",
+    "log2",
+    "log10",
+    "log1p",
+    "pow",
+    "sin",
+    "cos",
+    "tan",
+    "asin",
+    "acos",
+    "atan",
+    "atan2",
+    "sinh",
+    "cosh",
+    "tanh",
+    "erf",
+    "erfc",
+    "fabs",
+    "floor",
+    "ceil",
+    "round",
+    "rint",
+    "trunc",
+    "fmin",
+    "fmax",
+    "fma",
+    "fmod",
+    "hypot",
+    "copysign",
+    "normcdf",
+    "erfinv",
+    "lgamma",
+    "tgamma",
+    "sinpi",
+    "cospi",
+    "asinh",
+    "acosh",
+    "atanh",
+    "nearbyint",
+    "ldexp",
+    "fdim",
+    "rcbrt",
 ];
 
 impl<'p> Machine<'p> {
@@ -52,10 +99,10 @@ impl<'p> Machine<'p> {
         for argument in arguments {
             self.overwrite(argument, Taint::OPAQUE);
         }
-        // It may hold a barrier, unless it is plainly a function of numbers.
-        if is_method || arguments.is_empty() || arguments.iter().any(|it| !it.ty.is_number()) || name.contains("sync") {
-            self.epoch[0] += u32::from(!["printf", "assert"].contains(&name) && !name.starts_with("tex"));
-        }
+        // It may hold a barrier, unless it is CUDA's own or plainly a function of numbers.
+        let is_of_numbers = !is_method && !arguments.is_empty() && arguments.iter().all(|it| it.ty.is_number());
+        let is_plain = is_of_numbers || WITHOUT_BARRIERS.iter().any(|prefix| name.starts_with(prefix));
+        self.epoch[0] += u32::from(!is_plain || name.contains("sync") || name.contains("barrier"));
         Value::unknown(
             Type::Unknown,
             Taint::OPAQUE | if is_method { Taint::NONE } else { taint_of(arguments) - Taint::THREAD },
@@ -95,9 +142,8 @@ impl<'p> Machine<'p> {
                 self.epoch[1] += 1;
                 Value::default()
             }
-            // Whatever protocol a fence belongs to is beyond the review.
             _ if name.starts_with("__threadfence") => {
-                self.epoch[0] += 1;
+                self.has_fenced = true;
                 Value::default()
             }
             _ if VOTES.contains(&name) => Value::unknown(Type::UNSIGNED, Taint::MEMORY | Taint::OPAQUE),
@@ -185,6 +231,14 @@ impl<'p> Machine<'p> {
             Value { ty: Type::UNSIGNED, data: Data::Int(Lanes::Each((0..threads).collect())), taint: Taint::thread(0) };
         let [_, blocks, _, grid] = self.coordinates.clone().map(|[x, ..]| x);
         Some(match (&*callee.name, size) {
+            ("thread_index", _) => self.coordinates_by_axis(0),
+            ("group_index", _) => self.coordinates_by_axis(1),
+            ("group_dim" | "dim_threads", Some(_)) => self.coordinates_by_axis(2),
+            ("meta_group_size", Some(size)) => Value::exact(threads / size),
+            (name @ ("shfl" | "shfl_up" | "shfl_down" | "shfl_xor"), Some(size)) => {
+                self.shuffle(&format!("__{name}"), arguments.get(1)?, arguments.get(2)?, &[Value::exact(size)])
+            }
+            ("any" | "all" | "ballot", Some(_)) => self.device_intrinsic("__ballot", &[])?,
             ("thread_rank", Some(size)) => self.binary(Operator::Remainder, rank, Value::exact(size)),
             ("meta_group_rank", Some(size)) => self.binary(Operator::Divide, rank, Value::exact(size)),
             ("thread_rank", None) => {

@@ -87,7 +87,7 @@ impl<'p> Machine<'p> {
             }
             let is_exact = progress.context.doubt == Taint::NONE && condition.is_some();
             let most = match self.mode {
-                _ if self.context.is_edge || (self.mode == Mode::Survey && !doubles) => 1,
+                _ if self.context.remoteness > 0 || (self.mode == Mode::Survey && !doubles) => 1,
                 Mode::Survey => 2,
                 _ if self.spent - started > ALLOWANCE * if doubles { 4 } else { 1 } => 2,
                 _ if is_exact => EXACT_TURNS,
@@ -125,7 +125,9 @@ impl<'p> Machine<'p> {
         let [stay, leave] = value.outcomes(self.flow.running);
         // The sample would skip the loop, but other runs do not.
         if stay.is_empty() && progress.turns == 0 && knowledge != Knowledge::Exact {
-            progress.context.is_edge = knowledge != Knowledge::Uniform;
+            if knowledge != Knowledge::Uniform {
+                progress.context.remoteness = self.remoteness_beyond(value.taint);
+            }
             return;
         }
         (self.flow.running, self.flow.broken) = (stay, self.flow.broken | leave);

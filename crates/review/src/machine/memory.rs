@@ -110,6 +110,15 @@ impl Machine<'_> {
         place.region.is_some_and(|region| self.trace.regions[region].space == Space::Local)
     }
 
+    /// A copy of `threadIdx`, such as `block.thread_index()`, reads an axis only when its field is picked.
+    pub(super) fn note_axis(&mut self, field: &Place) {
+        if let (Some(region), Some(Lanes::Same(offset))) = (field.region, &field.offset)
+            && let Some(axis) = self.memory.contents(region).cell(*offset).and_then(|cell| self.axis_of(cell))
+        {
+            self.trace.axes[axis] = true;
+        }
+    }
+
     pub(super) fn load(&mut self, place: &Place) -> Value {
         if let Type::Array(of, _) = &place.ty {
             return place.address_as(Type::Pointer(of.clone()));
@@ -118,6 +127,7 @@ impl Machine<'_> {
             self.record(place, Action::Load);
             return self.read_memory(place);
         };
+        self.spent += self.memory.contents(region).cells.len() / 64;
         let value = match self.local_offset(region, place) {
             Some(offset) => self.memory.contents(region).get(offset, &place.ty),
             None => Value::unknown(place.ty.clone(), self.memory.contents(region).taint() | Taint::SAMPLED),
@@ -197,11 +207,29 @@ impl Machine<'_> {
         }
     }
 
+    fn note_shared(&mut self, region: RegionId, place: &Place, action: Action) {
+        let Region { ty, is_volatile, .. } = &self.trace.regions[region];
+        // A fence and a flag make a protocol, which is beyond the review.
+        if self.has_fenced && (*is_volatile || !ty.is_aggregate() || matches!(action, Action::Atomic | Action::Swap)) {
+            self.epoch[0] += 1;
+        }
+        let first = place.offset.as_ref().zip(self.flow.running.threads().next()).map(|(offsets, it)| offsets.of(it));
+        if first.is_some_and(|offset| offset >= ty.size().unwrap_or(MOST_SHARED_BYTES))
+            && !place.taint.has(Taint::SCALED)
+            && self.whole_context().remoteness == 0
+        {
+            self.trace.better_samples.block_sized |= place.taint & self.large_arguments;
+        }
+    }
+
     pub(super) fn record(&mut self, place: &Place, action: Action) {
         if self.mode != Mode::Device {
             return;
         }
         self.pay_for_lanes();
+        if let Some(region) = place.region.filter(|&it| self.trace.regions[it].space == Space::Shared) {
+            self.note_shared(region, place, action);
+        }
         self.trace.accesses.push(Access {
             site: self.site,
             expression: self.expression,
@@ -213,6 +241,7 @@ impl Machine<'_> {
             structure: place.structure.clone(),
             mask: self.flow.running,
             context: self.whole_context(),
+            is_edge: false,
             inside_loop: self.inside_loop,
             epoch: self.epoch,
             path_end: usize::MAX,

@@ -24,6 +24,8 @@ mod trace;
 mod types;
 mod value;
 
+use std::cell::Cell;
+
 use hardware::Dim3;
 use rustc_hash::FxHashMap;
 
@@ -50,8 +52,24 @@ use crate::{
 
 /// How much work one run may do. An expression costs 1, and a little more when the block is large.
 const FUEL: usize = 2_000_000;
+/// What a run may do when its file's fuel is gone.
+const RESERVE: usize = 100;
+/// More than any chip has.
+pub const MOST_SHARED_BYTES: i64 = 256 << 10;
 /// How deep the machine's own recursion may go.
 const DEPTH: usize = 2_500;
+
+/// A file's program, and the work that all its runs together may still do. That grows only as the file does.
+pub struct Unit {
+    pub program: Program,
+    fuel: Cell<usize>,
+}
+
+impl Unit {
+    pub fn new(program: Program, tokens: usize) -> Unit {
+        Unit { program, fuel: Cell::new(5 * FUEL + 20 * tokens) }
+    }
+}
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
@@ -73,6 +91,7 @@ struct Machine<'p> {
     scope: Scope<'p>,
     /// What each declaration with a life of its own has been found to mean, by its address and its owner's.
     statics: FxHashMap<(usize, u64), Binding>,
+    dynamic_shared: Option<RegionId>,
     classes: Vec<Class<'p>>,
     callables: Vec<Callable<'p>>,
     flow: Flow,
@@ -88,23 +107,25 @@ struct Machine<'p> {
     /// The distance between the two sides of the last comparison of constants.
     last_gap: Option<i64>,
     epoch: [u32; 2],
+    has_fenced: bool,
+    fuel: usize,
     spent: usize,
     depth: usize,
     trace: Trace,
 }
 
 /// `block` has from 1 to 1,024 threads.
-pub fn run<'p>(program: &'p Program, entry: Entry<'p>, block: Dim3, mode: Mode) -> Trace {
-    let trace = run_with(program, entry, block, mode, Samples::default());
+pub fn run<'p>(unit: &'p Unit, entry: Entry<'p>, block: Dim3, mode: Mode) -> Trace {
+    let trace = run_with(unit, entry, block, mode, Samples::default());
     match trace.better_samples {
-        better if mode == Mode::Device && better != Samples::default() => run_with(program, entry, block, mode, better),
+        better if mode == Mode::Device && better != Samples::default() => run_with(unit, entry, block, mode, better),
         _ => trace,
     }
 }
 
-fn run_with<'p>(program: &'p Program, entry: Entry<'p>, block: Dim3, mode: Mode, samples: Samples) -> Trace {
+fn run_with<'p>(unit: &'p Unit, entry: Entry<'p>, block: Dim3, mode: Mode, samples: Samples) -> Trace {
     let mut machine = Machine {
-        program,
+        program: &unit.program,
         mode,
         block,
         coordinates: entry::coordinates(block, entry.launch, mode, samples),
@@ -113,6 +134,7 @@ fn run_with<'p>(program: &'p Program, entry: Entry<'p>, block: Dim3, mode: Mode,
         memory: Memory::default(),
         scope: Scope::default(),
         statics: FxHashMap::default(),
+        dynamic_shared: None,
         classes: Vec::new(),
         callables: Vec::new(),
         flow: Flow::starting(Mask::first(block.count())),
@@ -126,11 +148,15 @@ fn run_with<'p>(program: &'p Program, entry: Entry<'p>, block: Dim3, mode: Mode,
         inside_loop: None,
         last_gap: None,
         epoch: [0; 2],
+        has_fenced: false,
+        fuel: unit.fuel.get().clamp(RESERVE, FUEL),
         spent: 0,
         depth: 0,
         trace: Trace::default(),
     };
     machine.enter(entry);
+    unit.fuel.set(unit.fuel.get().saturating_sub(machine.spent));
+    machine.trace.mark_edges();
     machine.trace
 }
 
@@ -146,12 +172,12 @@ impl Machine<'_> {
     /// Takes a step into something that may recurse, unless the run has reached a limit.
     fn descend<T>(&mut self, fallback: impl FnOnce() -> T, work: impl FnOnce(&mut Self) -> T) -> T {
         self.spent += 1;
-        if self.spent > FUEL || self.depth > DEPTH {
+        if self.spent > self.fuel || self.depth > DEPTH {
             const WHY: &str = "it is too long or too deep to follow to its end";
             if self.trace.gaps.last().is_none_or(|gap| gap.1 != WHY) {
                 self.trace.gaps.push((self.site, WHY));
             }
-            self.spent = self.spent.max(FUEL);
+            self.spent = self.spent.max(self.fuel);
             return fallback();
         }
         self.depth += 1;

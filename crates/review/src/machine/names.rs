@@ -1,9 +1,8 @@
 //! What a name means: a variable, a constant, a type or some functions.
 
-use std::{
-    hash::{Hash, Hasher},
-    rc::Rc,
-};
+use std::{hash::BuildHasher, rc::Rc};
+
+use rustc_hash::FxBuildHasher;
 
 use super::*;
 use crate::syntax::{Argument, Expr, Item, Name, Path, Segment, TypeExpr};
@@ -21,7 +20,7 @@ pub enum Binding {
 
 /// A list that lambdas can share, innermost name first.
 #[derive(Clone, Default)]
-pub struct Scope<'p>(Option<Rc<(Link<'p>, Scope<'p>)>>);
+pub struct Scope<'p>(Option<Rc<(Link<'p>, Scope<'p>, u64)>>);
 
 pub enum Link<'p> {
     Name(&'p str, Binding),
@@ -33,27 +32,25 @@ pub enum Link<'p> {
 
 impl<'p> Scope<'p> {
     pub fn with(&self, link: Link<'p>) -> Scope<'p> {
-        Scope(Some(Rc::new((link, self.clone()))))
+        let (hasher, outer) = (FxBuildHasher, self.instance());
+        let instance = match &link {
+            Link::Name(_, Binding::Value(value)) => hasher.hash_one((outer, value.constant())),
+            Link::Name(_, Binding::Type(Type::Record(layout))) => hasher.hash_one((outer, &layout.name, layout.class)),
+            Link::Name(_, Binding::Type(ty)) => hasher.hash_one((outer, ty.size(), ty.is_integer())),
+            Link::Name(_, Binding::Template(name)) => hasher.hash_one((outer, name)),
+            Link::Class(class, _) => hasher.hash_one((outer, class)),
+            _ => outer,
+        };
+        Scope(Some(Rc::new((link, self.clone(), instance))))
     }
 
-    fn links(&self) -> impl Iterator<Item = &Rc<(Link<'p>, Scope<'p>)>> {
+    fn links(&self) -> impl Iterator<Item = &Rc<(Link<'p>, Scope<'p>, u64)>> {
         std::iter::successors(self.0.as_ref(), |node| node.1.0.as_ref())
     }
 
     /// Differs between the instances of a template, each of which has static variables of its own.
     pub fn instance(&self) -> u64 {
-        let mut hasher = rustc_hash::FxHasher::default();
-        for node in self.links() {
-            match &node.0 {
-                Link::Name(_, Binding::Value(value)) => value.constant().hash(&mut hasher),
-                Link::Name(_, Binding::Type(Type::Record(layout))) => (&layout.name, layout.class).hash(&mut hasher),
-                Link::Name(_, Binding::Type(ty)) => (ty.size(), ty.is_integer()).hash(&mut hasher),
-                Link::Name(_, Binding::Template(name)) => name.hash(&mut hasher),
-                Link::Class(class, _) => class.hash(&mut hasher),
-                _ => {}
-            }
-        }
-        hasher.finish()
+        self.0.as_ref().map_or(0, |node| node.2)
     }
 }
 
@@ -92,7 +89,7 @@ impl<'p> Machine<'p> {
     fn unqualified(&mut self, segment: &'p Segment) -> Option<Binding> {
         let scope = self.scope.clone();
         for (distance, node) in scope.links().enumerate() {
-            self.spent += usize::from(distance % 64 == 63);
+            self.spent += usize::from(distance % 32 == 31);
             match &node.0 {
                 Link::Name(name, Binding::Template(template))
                     if *name == &*segment.name && !segment.arguments.is_empty() =>
@@ -161,25 +158,25 @@ impl<'p> Machine<'p> {
         Some(match (name, arguments) {
             ("warpSize", _) => Binding::Value(Value::exact(hardware::WARP_SIZE as i64)),
             ("NULL" | "cudaStreamDefault" | "cudaStreamLegacy" | "cudaSuccess", _) => Binding::Value(Value::exact(0)),
+            ("cudaMemcpyDeviceToDevice", _) => Binding::Value(Value::exact(DEVICE_TO_DEVICE)),
+            ("unique_ptr" | "shared_ptr", [Binding::Type(to)]) => Binding::Type(to.element().unwrap_or(to).pointer()),
             // A vector with an allocator of its own may well be pinned.
             ("vector" | "host_vector", [Binding::Type(of)]) => Binding::Type(Type::Container(Rc::new(of.clone()))),
             ("array", [Binding::Type(of), Binding::Value(length)]) => {
                 Binding::Type(Type::Array(Rc::new(of.clone()), length.constant()))
             }
             _ => match COORDINATES.iter().position(|it| *it == name) {
-                Some(which) => {
-                    let cells = (0..3).map(|axis| (4 * axis as i64, self.coordinates[which][axis].clone())).collect();
-                    let contents = Contents { cells: Rc::new(cells), rest: Taint::NONE };
-                    self.trace.axes[0] |= which == 0;
-                    Binding::Value(Value {
-                        ty: Type::built_in("dim3")?,
-                        taint: contents.taint(),
-                        data: Data::Object(contents),
-                    })
-                }
+                Some(which) => Binding::Value(self.coordinates_by_axis(which)),
                 None => Binding::Type(Type::built_in(name)?),
             },
         })
+    }
+
+    /// One of [`COORDINATES`], as a whole.
+    pub(super) fn coordinates_by_axis(&mut self, which: usize) -> Value {
+        let cells = (0..3).map(|axis| (4 * axis as i64, self.coordinates[which][axis].clone())).collect();
+        let contents = Contents { cells: Rc::new(cells), rest: Taint::NONE };
+        Value { ty: Type::built_in("dim3").unwrap_or_default(), taint: contents.taint(), data: Data::Object(contents) }
     }
 
     /// `threadIdx.x` and its like, which are too common to go the long way.

@@ -20,6 +20,10 @@ impl<'p> Machine<'p> {
                 self.within(self.scope.clone(), |machine| block.iter().for_each(|it| machine.execute(it)))
             }
             Statement::Declare(items) => items.iter().for_each(|item| self.declare(item)),
+            // Only a macro that was not seen makes a statement of one word.
+            Statement::Evaluate(Expr { kind: ExprKind::Name(path), .. }) if self.mode == Mode::Host => {
+                self.host_call(path.last(), false, &[]);
+            }
             Statement::Evaluate(expression) => {
                 if let Operand::Value(value) = self.operand(expression) {
                     self.leave_unread(expression, &value);
@@ -44,6 +48,8 @@ impl<'p> Machine<'p> {
                 self.exits.continued = self.exits.continued.and(self.exit_context());
                 self.flow.continued = self.flow.continued | std::mem::take(&mut self.flow.running);
             }
+            // Host code jumps to its clean-up, which it also reaches by going on.
+            Statement::Goto(_) if self.mode == Mode::Host => {}
             // The threads stay, since most labels are further on. Which of them run what is no longer known.
             Statement::Goto(at) => {
                 self.trace.gaps.push((self.site_at(*at), "`goto` is not followed"));
@@ -53,7 +59,7 @@ impl<'p> Machine<'p> {
     }
 
     fn exit_context(&self) -> Context {
-        Context { is_edge: false, ..self.context }
+        Context { remoteness: 0, ..self.context }
     }
 
     fn leave_function(&mut self, expression: Option<&'p Expr>) {
@@ -199,12 +205,13 @@ impl<'p> Machine<'p> {
             }
         } else {
             let ty = self.resolve(&variable.ty);
-            let is_dynamic = |ty: &Type| matches!(ty, Type::Array(_, None));
             let is_extern = matches!(variable.ty, TypeExpr::Array(_, None)) && space == Space::Shared;
             // Every `extern __shared__` array starts at the same place.
-            let earlier = self.trace.regions.iter().position(|it| is_extern && it.space == space && is_dynamic(&it.ty));
             let mut place = self.new_region(&variable.name, variable.at, space, ty);
-            place.region = earlier.or(place.region);
+            if is_extern {
+                self.dynamic_shared = self.dynamic_shared.or(place.region);
+                place.region = self.dynamic_shared;
+            }
             if let Some(region) = place.region {
                 self.trace.regions[region].is_volatile = qualifiers.is_volatile;
             }

@@ -29,12 +29,15 @@ impl Taint {
     pub const LITERAL: Taint = Taint(1 << 14);
     /// A test that probably picks out one lane.
     pub const RARE: Taint = Taint(1 << 15);
+    /// A condition that may hold for only a few of the threads that reach it, whatever the sizes.
+    pub const NARROW: Taint = Taint(1 << 16);
     /// With any of these, a number is only one of those that a run might see.
     pub const INEXACT: Taint = Taint(Self::BLOCK.0 | Self::SIZE.0 | Self::MEMORY.0 | Self::SAMPLED.0 | Self::OPAQUE.0);
 
     /// The first arguments are told apart, so that a finding can name the one that sets a stride.
-    pub const NAMED_ARGUMENTS: usize = 24;
-    pub const ARGUMENTS: Taint = Taint(((1 << Self::NAMED_ARGUMENTS) - 1) << 16);
+    pub const NAMED_ARGUMENTS: usize = 23;
+    const FIRST_ARGUMENT: usize = 17;
+    pub const ARGUMENTS: Taint = Taint(((1 << Self::NAMED_ARGUMENTS) - 1) << Self::FIRST_ARGUMENT);
 
     pub fn thread(axis: usize) -> Taint {
         Taint(1 << axis)
@@ -45,7 +48,7 @@ impl Taint {
     }
 
     pub fn argument(index: usize) -> Taint {
-        Taint::SIZE | Taint(if index < Self::NAMED_ARGUMENTS { 1 << (16 + index) } else { 0 })
+        Taint::SIZE | Taint(if index < Self::NAMED_ARGUMENTS { 1 << (Self::FIRST_ARGUMENT + index) } else { 0 })
     }
 
     pub fn scaled_by(factor: Taint) -> Taint {
@@ -53,7 +56,7 @@ impl Taint {
     }
 
     pub fn is_scaled_by(self, argument: usize) -> bool {
-        argument < Self::NAMED_ARGUMENTS && self.0 >> (16 + Self::NAMED_ARGUMENTS + argument) & 1 == 1
+        argument < Self::NAMED_ARGUMENTS && self.0 >> (Self::FIRST_ARGUMENT + Self::NAMED_ARGUMENTS + argument) & 1 == 1
     }
 
     /// What cannot be seen may well be a constant, such as a template's parameter.

@@ -69,6 +69,10 @@ impl<'p> Machine<'p> {
         types: &[&Type],
     ) -> Option<(&'p Function, Scope<'p>, Vec<Binding>)> {
         let mut best = None;
+        self.spent += callable.functions.len() / 4;
+        if self.spent > self.fuel {
+            return None;
+        }
         for &function in callable.functions.iter().filter(|function| function.parameters.len() >= types.len()) {
             let rated = self.within(callable.scope.clone(), |machine| {
                 let (score, generics) = machine.rate(function, &callable.arguments, types)?;

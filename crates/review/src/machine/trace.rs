@@ -2,6 +2,9 @@
 
 use std::rc::Rc;
 
+use hardware::{Chip, Dim3};
+use rustc_hash::FxHashMap;
+
 use super::{Lanes, Layout, Mask, Taint, Type, Value};
 use crate::{
     source::Location,
@@ -9,6 +12,9 @@ use crate::{
 };
 
 pub type RegionId = usize;
+
+/// The value of `cudaMemcpyDeviceToDevice`.
+pub const DEVICE_TO_DEVICE: i64 = 3;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Space {
@@ -51,8 +57,10 @@ pub struct Context {
     pub divergence: Option<Location>,
     /// The mask is only an upper bound.
     pub is_uncertain: bool,
-    /// Only a few threads come this way, such as those past the end of the data.
-    pub is_edge: bool,
+    /// It is so because of code that cannot be seen, and not only because of data.
+    pub is_obscure: bool,
+    /// How many guards the sample would have had to fail to come this way. [`Context::NARROW`] if few threads ever do.
+    pub remoteness: u8,
     /// What has been compared with a bound.
     pub guarded: Taint,
     /// What the undecided conditions in this function depend on.
@@ -60,11 +68,14 @@ pub struct Context {
 }
 
 impl Context {
+    pub const NARROW: u8 = u8::MAX;
+
     pub fn and(self, other: Context) -> Context {
         Context {
             divergence: self.divergence.or(other.divergence),
             is_uncertain: self.is_uncertain || other.is_uncertain,
-            is_edge: self.is_edge || other.is_edge,
+            is_obscure: self.is_obscure || other.is_obscure,
+            remoteness: self.remoteness.max(other.remoteness),
             guarded: self.guarded | other.guarded,
             doubt: self.doubt | other.doubt,
         }
@@ -93,6 +104,8 @@ pub struct Access {
     pub structure: Option<Rc<Layout>>,
     pub mask: Mask,
     pub context: Context,
+    /// Only a few threads come this way, such as those past the end of the data.
+    pub is_edge: bool,
     pub inside_loop: Option<usize>,
     /// How many barriers, and how many `__syncwarp`s, came before it.
     pub epoch: [u32; 2],
@@ -104,6 +117,15 @@ pub struct Barrier {
     pub site: Site,
     pub arrivals: Mask,
     pub context: Context,
+}
+
+/// Arithmetic that is double because one operand is.
+pub struct Promotion {
+    pub site: Site,
+    /// That operand is a literal with no `f`.
+    pub is_by_literal: bool,
+    /// The other is a `float`, and not an integer.
+    pub is_of_float: bool,
 }
 
 /// One run of a loop, from its first turn to its last.
@@ -124,7 +146,8 @@ pub struct HostCall {
     pub arguments: Vec<Value>,
     /// Where each argument pointed at the time.
     pub spaces: Vec<Option<Space>>,
-    pub launch: Option<Launch>,
+    /// With `<<<` and `>>>`.
+    pub is_launch: bool,
     pub is_checked: bool,
     pub inside_loop: Option<usize>,
 }
@@ -140,6 +163,19 @@ pub struct Launch {
     pub block: Option<[i64; 3]>,
     pub shared_bytes: Option<i64>,
     pub arguments: Vec<Option<i64>>,
+}
+
+impl Launch {
+    /// Whether they differ at most in their arguments and in the sizes of their grids.
+    pub fn has_shape_of(&self, other: &Launch) -> bool {
+        let is_too_large = |launch: &Launch| Chip::check_launch(launch.grid_or_least(), 1.into(), 0).is_err();
+        (self.block, self.shared_bytes, &self.generics) == (other.block, other.shared_bytes, &other.generics)
+            && is_too_large(self) == is_too_large(other)
+    }
+
+    pub fn grid_or_least(&self) -> Dim3 {
+        self.grid.map(|extent| extent.unwrap_or(1).max(0) as usize).into()
+    }
 }
 
 /// A template's argument, in a form that outlives the machine that worked it out.
@@ -158,10 +194,11 @@ pub struct Trace {
     pub barriers: Vec<Barrier>,
     pub loops: Vec<LoopRun>,
     pub host_calls: Vec<HostCall>,
+    /// Each with the name of its kernel.
+    pub launches: Vec<(Name, Launch)>,
     /// Of local arrays, by a value that no compiler could know.
     pub dynamic_indexing: Vec<(Site, RegionId)>,
-    /// Where a literal made arithmetic double, and whether its other operand was a `float`.
-    pub promotions: Vec<(Site, bool)>,
+    pub promotions: Vec<Promotion>,
     /// What the entry was given.
     pub parameters: Vec<Value>,
     pub generics: Vec<Generic>,
@@ -171,6 +208,8 @@ pub struct Trace {
     pub guesses: Vec<String>,
     pub launch_bounds: Option<i64>,
     pub better_samples: Samples,
+    /// The arguments whose values may be taken at their word: a launch gave them, or they are the size of the block.
+    pub likely_arguments: Taint,
     /// The axes of `threadIdx` that were read.
     pub axes: [bool; 3],
     /// For each axis, numbers that the code treats as the block's extent.
@@ -181,6 +220,28 @@ pub struct Trace {
 }
 
 impl Trace {
+    /// The far side of a guard is an edge if a nearer path does the same to the same buffer, as with a tail loop.
+    /// Otherwise it is the main path, as in `if (i > pivot)`, and the samples only failed to reach it.
+    pub fn mark_edges(&mut self) {
+        let mut nearest = FxHashMap::default();
+        for access in self.accesses.iter().filter(|access| !matches!(access.offsets, Some(Lanes::Same(_)))) {
+            let least = nearest.entry((access.region, access.action)).or_insert(Context::NARROW - 1);
+            *least = access.context.remoteness.min(*least);
+        }
+        for access in &mut self.accesses {
+            access.is_edge = access.context.remoteness > *nearest.get(&(access.region, access.action)).unwrap_or(&0);
+        }
+    }
+
+    /// The places in `accesses` of those to each region.
+    pub fn accesses_by_region(&self) -> FxHashMap<RegionId, Vec<usize>> {
+        let mut found = FxHashMap::<_, Vec<_>>::default();
+        for (index, access) in self.accesses.iter().enumerate() {
+            access.region.inspect(|&region| found.entry(region).or_default().push(index));
+        }
+        found
+    }
+
     /// The site's own line, then those of its callers.
     pub fn stack(&self, site: Site) -> impl Iterator<Item = Location> + '_ {
         std::iter::successors(Some(site), |site| site.caller.map(|call| self.calls[call])).map(|site| site.at)
@@ -202,7 +263,7 @@ impl Trace {
 pub struct Samples {
     /// A constant bound stops the later blocks.
     pub in_first_block: bool,
-    /// Arguments that set the depth of a tree in shared memory.
+    /// Arguments that set the depth of a tree in shared memory, or a place in it.
     pub block_sized: Taint,
     /// Arguments that drove an index below zero, as a filter's width does.
     pub small: Taint,

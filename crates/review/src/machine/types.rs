@@ -68,6 +68,15 @@ impl Type {
         (0..=LARGEST).contains(&size).then_some(size)
     }
 
+    /// The bytes that its known parts span. A class with a field of unknown size still keeps the others' values.
+    pub fn extent(&self) -> i64 {
+        let spanned = || match self {
+            Type::Record(layout) => layout.fields.last().map_or(1, |last| last.offset + last.ty.extent()).min(LARGEST),
+            _ => 1,
+        };
+        self.size().unwrap_or_else(spanned)
+    }
+
     pub fn alignment(&self) -> i64 {
         match self {
             Type::Array(of, _) => of.alignment(),
@@ -150,6 +159,8 @@ impl Type {
             "double" => Type::DOUBLE,
             "cuComplex" | "cuFloatComplex" | "cufftComplex" => return Type::built_in("float2"),
             "cuDoubleComplex" | "cufftDoubleComplex" => return Type::built_in("double2"),
+            "cudaExtent" => Type::of_words(name, &["width", "height", "depth"]),
+            "cudaPitchedPtr" => Type::of_words(name, &["ptr", "pitch", "xsize", "ysize"]),
             "dim3" => Type::vector(name, Type::UNSIGNED, 3)?,
             _ => {
                 let (element, count) = name.split_at_checked(name.len().checked_sub(1)?)?;
@@ -158,6 +169,17 @@ impl Type {
                 Type::vector(name, Type::built_in(element).filter(Type::is_number)?, count)?
             }
         })
+    }
+
+    /// A structure of the runtime's, in which every field but `ptr` is a `size_t`.
+    fn of_words(name: &str, fields: &[&str]) -> Type {
+        let field = |(index, &name): (i64, &&str)| Field {
+            name: name.into(),
+            ty: if name == "ptr" { Type::Void.pointer() } else { Type::SIZE },
+            offset: 8 * index,
+        };
+        let (size, fields) = (Some(8 * fields.len() as i64), (0..).zip(fields).map(field).collect());
+        Type::Record(Rc::new(Layout { name: name.into(), class: None, size, alignment: 8, fields }))
     }
 
     fn vector(name: &str, element: Type, count: i64) -> Option<Type> {

@@ -204,7 +204,7 @@ impl Contents {
     }
 
     pub fn set(&mut self, offset: i64, value: Value) {
-        let end = offset.saturating_add(value.ty.size().unwrap_or(1));
+        let end = offset.saturating_add(value.ty.extent());
         let range = self.cells.partition_point(|cell| cell.0 < offset)..self.cells.partition_point(|cell| cell.0 < end);
         let new = match value.data {
             Data::Object(part) => {

@@ -9,8 +9,8 @@ use super::{Token, unroll_attribute};
 use crate::{limits, source::Location};
 
 struct Macro {
-    /// None for a macro with no parentheses.
-    parameters: Option<Vec<Rc<str>>>,
+    /// Each with its place. None for a macro with no parentheses.
+    parameters: Option<FxHashMap<Rc<str>, usize>>,
     is_variadic: bool,
     definition: Rc<[Token]>,
     body_start: usize,
@@ -39,8 +39,9 @@ impl Macros {
             let Some(close) = definition.iter().skip(3).position(|token| token.is(")")) else { return };
             let list = &definition[3..3 + close];
             let names = list.split(|token| token.is(",")).filter_map(|parameter| parameter.first());
-            new.parameters =
-                Some(names.map(|it| if it.is("...") { "__VA_ARGS__".into() } else { it.text.clone() }).collect());
+            new.parameters = Some(
+                names.map(|it| if it.is("...") { "__VA_ARGS__".into() } else { it.text.clone() }).zip(0..).collect(),
+            );
             new.is_variadic = list.last().is_some_and(|token| token.is("..."));
             new.body_start = close + 4;
         }
@@ -155,7 +156,7 @@ impl Macros {
     ) -> Result<Vec<Token>> {
         let body = &definition.definition[definition.body_start..];
         let argument = |token: &Token| {
-            let index = definition.parameters.as_ref()?.iter().position(|name| *name == token.text)?;
+            let index = *definition.parameters.as_ref()?.get(&token.text)?;
             Some(arguments.get(index).cloned().unwrap_or_default())
         };
         let (mut output, mut last_was_empty) = (Vec::<Token>::new(), false);

@@ -64,6 +64,8 @@ pub struct Expanded {
     pub files: Vec<FileId>,
     /// Where a comment or an `#if` starts that never ends, and so may hide the rest of its file.
     pub unterminated: Vec<Location>,
+    /// Those that an `#if` leaves out, at least on one pass through their file.
+    pub excluded_kernels: Vec<Location>,
 }
 
 struct Conditional {
@@ -130,7 +132,10 @@ impl Preprocessor<'_, '_> {
             let is_active = conditionals.last().is_none_or(|it| it.is_active);
             match run {
                 Run::Code(tokens) if is_active && !is_library => self.unexpanded.extend_from_slice(tokens),
-                Run::Code(_) => {}
+                Run::Code(_) if is_library => {}
+                Run::Code(tokens) => {
+                    self.output.excluded_kernels.extend(tokens.iter().filter(|it| it.is("__global__")).map(|it| it.at));
+                }
                 Run::Directive(tokens) => match &tokens[..] {
                     [word, rest @ ..]
                         if word.text.starts_with("if") || word.text.starts_with("el") || word.is("endif") =>

@@ -54,9 +54,10 @@ pub fn verdict(report: &Report) -> String {
         _ if report.kernels.is_empty() && report.other_functions == 0 && counts.is_empty() => "Nothing to review",
         _ => "Passes",
     };
+    let kernels = report.kernels.chunk_by(|a, b| (&a.name, &a.file, a.line) == (&b.name, &b.file, b.line));
     let scope = format!(
         "{} in {}, for {}",
-        counted(report.kernels.len(), "kernel"),
+        counted(kernels.count(), "kernel"),
         counted(report.files.len(), "file"),
         report.arch
     );

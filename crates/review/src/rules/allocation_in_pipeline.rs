@@ -2,7 +2,7 @@
 
 use super::{
     Check, Notes, Rule, Tool,
-    streams::{in_loops_with, queue},
+    streams::{Queue, calls_in, loops_with, queue},
 };
 use crate::{
     Evidence, Severity,
@@ -29,10 +29,17 @@ const CALLS: [&str; 7] = [
 fn check(trace: &Trace, notes: &mut Notes) {
     // A loop that only allocates and fills buffers is setting up.
     let is_work = |call: &HostCall| {
-        call.launch.is_some()
-            || (queue(call).is_some() && call.name.starts_with("cudaMemcpy") && call.name.ends_with("Async"))
+        call.is_launch || (queue(call).is_some() && call.name.starts_with("cudaMemcpy") && call.name.ends_with("Async"))
     };
-    for call in in_loops_with(trace, is_work).filter(|call| CALLS.contains(&&*call.name)) {
+    // A loop around a loop of launches is a pipeline only with streams. Without them it is likely a sweep of sizes.
+    let mut is_busy = loops_with(trace, is_work);
+    let mut has_streams = loops_with(trace, |call| queue(call) == Some(Queue::Explicit) && call.is_launch);
+    for (index, run) in trace.loops.iter().enumerate().rev() {
+        if let Some(outer) = run.outer.filter(|_| has_streams[index]) {
+            (is_busy[outer], has_streams[outer]) = (true, true);
+        }
+    }
+    for call in calls_in(trace, is_busy).filter(|call| CALLS.contains(&&*call.name)) {
         let message = format!(
             "`{}` runs in each turn of this loop. Allocating and freeing are slow, and keep streams from overlapping.",
             call.name

@@ -1,6 +1,7 @@
 //! Lanes that want different words from one bank of shared memory.
 
 use hardware::traffic::{BANK_BYTES, BANKS, Request};
+use rustc_hash::FxHashMap;
 
 use super::{
     Check, Notes, Rule, Subject, Tool,
@@ -8,7 +9,7 @@ use super::{
 };
 use crate::{
     Evidence, Severity,
-    machine::{Action, Lanes, Space, Type},
+    machine::{Access, Action, Lanes, Space, Type},
 };
 
 pub const RULE: Rule = Rule {
@@ -21,17 +22,32 @@ pub const RULE: Rule = Rule {
 const SEVERE_DEGREE: u64 = 4;
 /// Paddings are tried on this many executions of each instruction.
 const TRIED: usize = 8;
+/// And on this many of the instructions that use the array.
+const USERS_TRIED: usize = 32;
 
 /// Extra elements after each run of so many.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Padding {
     element_bytes: u64,
     run: u64,
     extra: u64,
 }
 
+/// The instructions on one array.
+#[derive(Default)]
+struct Users<'a> {
+    instructions: Vec<&'a Instruction<'a>>,
+    /// Whether each padding that has been tried leaves them all no worse off.
+    is_harmless: FxHashMap<Padding, bool>,
+}
+
 fn check(subject: &Subject, notes: &mut Notes) {
     let instructions = instructions(subject, Space::Shared, notes);
+    let mut arrays = FxHashMap::<_, Users>::default();
+    for instruction in &instructions {
+        arrays.entry(instruction.first().region).or_default().instructions.push(instruction);
+    }
+    arrays.values_mut().for_each(|users| users.instructions.truncate(USERS_TRIED));
     for instruction in &instructions {
         let (site, open) = (instruction.first().site, instruction.open_arguments(subject.trace));
         if !open.is_empty() {
@@ -48,10 +64,21 @@ fn check(subject: &Subject, notes: &mut Notes) {
         let message = format!(
             "{} has {degree}-way bank conflicts. {}",
             instruction.describe(),
-            cure(instruction, &example, &instructions)
+            cure(instruction, &example, arrays.entry(instruction.first().region).or_default())
         );
         notes.claim(&RULE, severity, site, evidence, message).factor = Some(degree as f64);
     }
+}
+
+fn degree_of(access: &Access, request: Request) -> u64 {
+    let cost = request.wavefronts(access.action == Action::Load);
+    cost.count.div_ceil(cost.count - cost.conflicts)
+}
+
+fn padded(request: Request, Padding { element_bytes, run, extra }: Padding) -> Request {
+    let runs_before = |address: u64| address.saturating_sub(BASE) / (run * element_bytes);
+    let moved = |address: u64| address.wrapping_add(runs_before(address).wrapping_mul(extra * element_bytes));
+    Request { addresses: request.addresses.map(moved), ..request }
 }
 
 /// The degree of the worst request, and that request.
@@ -60,15 +87,8 @@ fn worst(instruction: &Instruction, executions: usize, padding: Option<Padding>)
     for access in
         instruction.accesses.iter().take(executions).filter(|access| matches!(access.offsets, Some(Lanes::Each(_))))
     {
-        for (_, mut request) in requests(access, instruction.region) {
-            if let Some(Padding { element_bytes, run, extra }) = padding {
-                let rows_before = |address: u64| address.saturating_sub(BASE) / (run * element_bytes);
-                request.addresses = request
-                    .addresses
-                    .map(|address| address.wrapping_add(rows_before(address).wrapping_mul(extra * element_bytes)));
-            }
-            let cost = request.wavefronts(access.action == Action::Load);
-            let degree = cost.count.div_ceil(cost.count - cost.conflicts);
+        for (_, request) in requests(access, instruction.region) {
+            let degree = degree_of(access, padding.map_or(request, |padding| padded(request, padding)));
             if worst.is_none_or(|worst| degree > worst.0) {
                 worst = Some((degree, request));
             }
@@ -78,7 +98,7 @@ fn worst(instruction: &Instruction, executions: usize, padding: Option<Padding>)
 }
 
 /// The least padding with which this instruction has no conflict, and no other on its array is worse off.
-fn cure(instruction: &Instruction, example: &Request, all: &[Instruction]) -> String {
+fn cure(instruction: &Instruction, example: &Request, users: &mut Users) -> String {
     let (mut element, mut lengths) = (&instruction.region.ty, Vec::new());
     while let Type::Array(of, length) = element {
         (element, _) = (of, lengths.push(*length));
@@ -93,14 +113,16 @@ fn cure(instruction: &Instruction, example: &Request, all: &[Instruction]) -> St
         Some(across_banks),
     ];
 
-    let same_array: Vec<&Instruction> =
-        all.iter().filter(|other| other.first().region == instruction.first().region).take(32).collect();
-    let widest = same_array.iter().map(|other| other.first().ty.alignment() as u64).max().unwrap_or(1);
+    let Users { instructions, is_harmless } = users;
+    let widest = instructions.iter().map(|other| other.first().ty.alignment() as u64).max().unwrap_or(1);
     let degree = |instruction: &Instruction, padding| worst(instruction, TRIED, padding).map_or(1, |worst| worst.0);
-    let cures = |padding: &Padding| {
+    let cures = |&padding: &Padding| {
+        let spares_all = || instructions.iter().all(|other| degree(other, Some(padding)) <= degree(other, None));
         (padding.extra * element_bytes).is_multiple_of(widest)
-            && degree(instruction, Some(*padding)) == 1
-            && same_array.iter().all(|other| degree(other, Some(*padding)) <= degree(other, None))
+            && is_harmless.get(&padding) != Some(&false)
+            && degree_of(instruction.first(), padded(*example, padding)) == 1
+            && degree(instruction, Some(padding)) == 1
+            && *is_harmless.entry(padding).or_insert_with(spares_all)
     };
     let mut paddings =
         runs.into_iter().flatten().flat_map(|run| (1..=16).map(move |extra| Padding { element_bytes, run, extra }));

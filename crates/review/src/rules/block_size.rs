@@ -1,9 +1,9 @@
 //! A block that cannot launch, wastes lanes, or leaves much of an SM empty.
 
-use hardware::{Chip, Dim3, Resources, WARP_SIZE};
+use hardware::{Chip, Resources, WARP_SIZE};
 
 use super::{Check, Notes, Rule, Subject, Tool};
-use crate::{Evidence, Severity, block::Origin};
+use crate::{Evidence, Severity, block::Origin, machine::Launch};
 
 pub const RULE: Rule = Rule {
     name: "block-size",
@@ -16,8 +16,7 @@ fn check(subject: &Subject, notes: &mut Notes) {
     let Some((block, origin)) = subject.block.stated.filter(|_| subject.function.qualifiers.is_kernel) else { return };
     let at = if let Origin::Launch(at) = origin { at } else { subject.function.at };
     let evidence = if origin == Origin::Option { Evidence::Configuration } else { Evidence::Documentation };
-    let grid: Dim3 =
-        subject.launch.map_or([1; 3], |launch| launch.grid.map(|extent| extent.unwrap_or(1).max(0) as usize)).into();
+    let grid = subject.launch.map_or(1.into(), Launch::grid_or_least);
     let threads = block.count();
     let occupancy = subject.chip.occupancy(Resources { threads, registers_per_thread: 0, shared_bytes: 0 }).fraction;
 

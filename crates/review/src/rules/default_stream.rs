@@ -20,8 +20,14 @@ fn check(trace: &Trace, notes: &mut Notes) {
         else {
             continue;
         };
-        // A blocking copy after the last stream's work is the usual way to wait for the results.
-        let is_among = |index: usize| index > first && (index < last || stretch[index].launch.is_some());
+        // Setting up comes before the streams' work, and a blocking copy after it is the usual way to wait for results.
+        let is_among = |index: usize| match &stretch[index] {
+            call if call.name.starts_with("cudaMemcpy") && call.name.ends_with("Async") => true,
+            call if index < first => {
+                call.is_launch && call.inside_loop.is_some() && call.inside_loop == stretch[first].inside_loop
+            }
+            call => index < last || call.is_launch,
+        };
         for (_, call) in
             stretch.iter().enumerate().filter(|(index, call)| is_among(*index) && queue(call) == Some(Queue::Default))
         {

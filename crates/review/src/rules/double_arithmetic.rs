@@ -1,11 +1,14 @@
-//! A literal with no `f` that makes a float kernel compute in double.
+//! A literal with no `f`, or a stray `double`, that makes a float kernel compute in double.
 
 use super::{Check, Notes, Rule, Subject, Tool};
-use crate::{Evidence, Severity, machine::Type};
+use crate::{
+    Evidence, Severity,
+    machine::{Promotion, Type},
+};
 
 pub const RULE: Rule = Rule {
     name: "double-arithmetic",
-    advice: "End each literal with `f`, as in `0.5f`, and check that the results are still accurate enough.",
+    advice: "End each literal with `f`, as in `0.5f`, keep variables `float`, and check that the results are still accurate enough.",
     tool: Tool::Compiler,
     check: Check::Device(check),
 };
@@ -18,12 +21,18 @@ fn check(subject: &Subject, notes: &mut Notes) {
         .map(|it| &it.ty)
         .chain(trace.accesses.iter().map(|it| &it.ty))
         .any(|ty| *ty == Type::DOUBLE);
-    for &(site, _) in trace
-        .promotions
-        .iter()
-        .filter(|&&(_, of_float)| of_float || (!wants_doubles && subject.function.qualifiers.is_kernel))
-    {
-        let message = "A constant with no `f` is a double, so this is computed in double precision, which most GPUs do at 1/32 of the rate or less.";
-        notes.claim(&RULE, Severity::Medium, site, Evidence::Source, message.to_owned());
+    let is_float_kernel = !wants_doubles && subject.function.qualifiers.is_kernel;
+    let moves_doubles = trace.accesses.iter().any(|access| access.ty == Type::DOUBLE);
+    for &Promotion { site, is_by_literal, is_of_float } in &trace.promotions {
+        let (severity, cause) = match is_by_literal {
+            true if is_of_float || is_float_kernel => (Severity::Medium, "A constant with no `f` is a double"),
+            // An accumulator may be double on purpose.
+            false if is_of_float && !moves_doubles => (Severity::Low, "A `float` meets a `double` here"),
+            _ => continue,
+        };
+        let message = format!(
+            "{cause}, so this is computed in double precision, which most GPUs do at 1/32 of the rate or less."
+        );
+        notes.claim(&RULE, severity, site, Evidence::Source, message);
     }
 }

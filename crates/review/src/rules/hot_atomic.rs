@@ -19,7 +19,7 @@ fn check(subject: &Subject, notes: &mut Notes) {
     let mut earlier_turn = FxHashMap::default();
     for (access, region) in subject.trace.accesses_to(Space::Global).chain(subject.trace.accesses_to(Space::Shared)) {
         let is_whole_warp = access.mask.warps().any(|(_, word)| word.count_ones() > 4);
-        if access.action != Action::Atomic || access.context.is_edge || !is_whole_warp {
+        if access.action != Action::Atomic || access.is_edge || !is_whole_warp {
             continue;
         }
         let (is_global, in_loop) = (region.space == Space::Global, access.inside_loop.is_some());

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::{Check, Notes, Rule, Subject, Tool};
 use crate::{
     Evidence, Severity,
-    machine::{Space, Type},
+    machine::{Region, Space},
 };
 
 pub const RULE: Rule = Rule {
@@ -20,9 +20,12 @@ const LARGE_BYTES: i64 = 512;
 
 fn check(subject: &Subject, notes: &mut Notes) {
     let regions = &subject.trace.regions;
-    for region in regions.iter().filter(|region| {
-        region.space == Space::Local && matches!(region.ty, Type::Array(..)) && !region.name.is_empty()
-    }) {
+    // A kernel's arguments lie in constant memory.
+    let parameters: FxHashSet<_> = subject.function.parameters.iter().map(|it| (it.at, &it.name)).collect();
+    let is_variable = |region: &&Region| !region.name.is_empty() && !parameters.contains(&(region.at, &region.name));
+    for region in
+        regions.iter().filter(|region| region.space == Space::Local && region.ty.is_aggregate()).filter(is_variable)
+    {
         if let Some(bytes @ LARGE_BYTES..) = region.ty.size() {
             let (name, registers) = (&region.name, bytes / 4);
             let message = format!(

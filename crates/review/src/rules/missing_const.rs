@@ -8,12 +8,12 @@ pub const RULE: Rule =
 
 /// The pointers among a kernel's parameters whose every use was seen, each with what was done through it.
 pub fn pointers<'a>(subject: &Subject<'a>) -> Vec<(&'a Variable, Vec<Action>)> {
-    let trace = subject.trace;
+    let (trace, by_region) = (subject.trace, subject.trace.accesses_by_region());
     let with_actions = |(parameter, value): (&'a Variable, &crate::machine::Value)| {
         let region = value
             .region()
             .filter(|&region| !trace.regions[region].is_volatile && !trace.regions[region].has_escaped)?;
-        let actions = trace.accesses.iter().filter(|access| access.region == Some(region)).map(|access| access.action);
+        let actions = by_region.get(&region).into_iter().flatten().map(|&index| trace.accesses[index].action);
         Some((parameter, actions.collect()))
     };
     let is_complete = subject.function.qualifiers.is_kernel && trace.gaps.is_empty();

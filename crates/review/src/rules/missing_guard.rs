@@ -1,5 +1,7 @@
 //! An index that grows with the grid, and is never compared with a bound.
 
+use hardware::WARP_SIZE;
+
 use super::{Check, Notes, Rule, Subject, Tool};
 use crate::{
     Evidence, Severity,
@@ -14,7 +16,12 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(subject: &Subject, notes: &mut Notes) {
-    let Some((access, region)) = subject.trace.accesses_to(Space::Global).find(|it| is_unguarded(it.0)) else { return };
+    // Under `if (i == 0)`, the spare threads at the end of a block stay out.
+    let last_warp = (subject.block.shape.count() - 1) / WARP_SIZE * WARP_SIZE;
+    let reaches_the_end =
+        |access: &Access| access.context.remoteness == 0 && access.mask.warps().any(|it| it.0 == last_warp);
+    let mut accesses = subject.trace.accesses_to(Space::Global);
+    let Some((access, region)) = accesses.find(|it| is_unguarded(it.0) && reaches_the_end(it.0)) else { return };
     let name = &region.name;
     match spare_threads(subject) {
         Some(0) => {}

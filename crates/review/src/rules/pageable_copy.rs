@@ -3,7 +3,7 @@
 use super::{Check, Notes, Rule, Tool};
 use crate::{
     Evidence, Severity,
-    machine::{Space, Trace},
+    machine::{DEVICE_TO_DEVICE, Space, Trace, Value},
 };
 
 pub const RULE: Rule = Rule {
@@ -14,14 +14,18 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(trace: &Trace, notes: &mut Notes) {
-    for call in trace.host_calls.iter().filter(|call| call.launch.is_none()) {
-        let pointers: &[usize] = match &*call.name {
-            "cudaMemcpyAsync" => &[0, 1],
-            "cudaMemcpy2DAsync" => &[0, 2],
-            "cudaMemcpyToSymbolAsync" => &[1],
-            "cudaMemcpyFromSymbolAsync" => &[0],
+    for call in trace.host_calls.iter().filter(|call| !call.is_launch) {
+        // The places among the arguments of the pointers, and of the direction.
+        let (pointers, direction): (&[usize], _) = match &*call.name {
+            "cudaMemcpyAsync" => (&[0, 1], 3),
+            "cudaMemcpy2DAsync" => (&[0, 2], 6),
+            "cudaMemcpyToSymbolAsync" => (&[1], 4),
+            "cudaMemcpyFromSymbolAsync" => (&[0], 4),
             _ => continue,
         };
+        if call.arguments.get(direction).and_then(Value::constant) == Some(DEVICE_TO_DEVICE) {
+            continue;
+        }
         let spaces: Vec<Option<Space>> = pointers.iter().filter_map(|&index| call.spaces.get(index).copied()).collect();
         // A variable of a few bytes, such as a count, has nothing to gain from overlap.
         let is_tiny = call.arguments.get(2).and_then(|bytes| bytes.constant()).is_some_and(|bytes| bytes <= 16)

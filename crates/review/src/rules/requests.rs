@@ -21,7 +21,7 @@ pub struct Instruction<'a> {
 /// Those to `space` that whole warps make. One whose addresses are unknown becomes a question.
 pub fn instructions<'a>(subject: &Subject<'a>, space: Space, notes: &mut Notes) -> Vec<Instruction<'a>> {
     let (mut found, mut places) = (Vec::<Instruction>::new(), FxHashMap::default());
-    let is_plain = |access: &Access| matches!(access.action, Action::Load | Action::Store) && !access.context.is_edge;
+    let is_plain = |access: &Access| matches!(access.action, Action::Load | Action::Store) && !access.is_edge;
     for (access, region) in subject.trace.accesses_to(space).filter(|it| is_plain(it.0)) {
         let is_known = access.offsets.is_some() && access.ty.size().is_some();
         if !is_known || (access.taint.has(Taint::SCALED) && access.taint.has(Taint::MEMORY)) {
@@ -55,24 +55,30 @@ fn ask(access: &Access, region: &Region, notes: &mut Notes) {
     ));
 }
 
-/// One for each warp, with its first thread. A structure moves in pieces as wide as its alignment, of which this is the
-/// first. Lanes outside a shared array are left out: they belong to a block that was wrongly assumed.
-pub fn requests<'a>(access: &'a Access, region: &Region) -> impl Iterator<Item = (usize, Request)> + 'a {
-    let width = (access.ty.alignment() as u32).next_power_of_two().min(16);
+/// One for each warp, with its first thread.
+pub fn requests<'a>(access: &'a Access, region: &'a Region) -> impl Iterator<Item = (usize, Request)> + 'a {
+    access.mask.warps().filter_map(|(first, word)| Some((first, request(access, region, first, word)?)))
+}
+
+/// That of the warp that starts at the thread `first`.
+pub fn request_of(access: &Access, region: &Region, first: usize) -> Option<Request> {
+    request(access, region, first, access.mask.warps().find(|warp| warp.0 == first)?.1)
+}
+
+/// A structure moves in pieces as wide as its alignment, of which this is the first. Lanes outside a shared array are
+/// left out: they belong to a block that was wrongly assumed.
+fn request(access: &Access, region: &Region, first: usize, word: u32) -> Option<Request> {
+    let (offsets, width) = (access.offsets.as_ref()?, (access.ty.alignment() as u32).next_power_of_two().min(16));
     let bounds = region.ty.size().filter(|_| region.space == Space::Shared).map(|size| 0..size);
-    let request = move |(first, word): (usize, u32)| {
-        let offsets = access.offsets.as_ref()?;
-        let mut request = Request { active: 0, width, addresses: [0; WARP_SIZE] };
-        for lane in
-            lanes(word).filter(|lane| bounds.as_ref().is_none_or(|bounds| bounds.contains(&offsets.of(first + lane))))
-        {
-            request.active |= 1 << lane;
-            request.addresses[lane] =
-                BASE.wrapping_add_signed(offsets.of(first + lane)) & (u64::MAX >> 2) & !u64::from(width - 1);
-        }
-        (request.active != 0).then_some((first, request))
-    };
-    access.mask.warps().filter_map(request)
+    let mut request = Request { active: 0, width, addresses: [0; WARP_SIZE] };
+    for lane in
+        lanes(word).filter(|lane| bounds.as_ref().is_none_or(|bounds| bounds.contains(&offsets.of(first + lane))))
+    {
+        request.active |= 1 << lane;
+        request.addresses[lane] =
+            BASE.wrapping_add_signed(offsets.of(first + lane)) & (u64::MAX >> 2) & !u64::from(width - 1);
+    }
+    (request.active != 0).then_some(request)
 }
 
 /// The bytes from one lane to the next, if the first few lanes agree on it.
@@ -95,8 +101,12 @@ impl Instruction<'_> {
     /// The arguments that set the distance between lanes, and that no launch gave a value.
     pub fn open_arguments<'t>(&self, trace: &'t Trace) -> Vec<&'t str> {
         let scales = |index: usize| self.accesses.iter().any(|access| access.taint.is_scaled_by(index));
-        let open =
-            trace.arguments.iter().enumerate().filter(|(index, argument)| scales(*index) && argument.1.is_none());
+        let open = trace
+            .arguments
+            .iter()
+            .take(Taint::NAMED_ARGUMENTS)
+            .enumerate()
+            .filter(|(index, argument)| scales(*index) && argument.1.is_none());
         open.map(|(_, argument)| &*argument.0).collect()
     }
 
@@ -104,6 +114,7 @@ impl Instruction<'_> {
     pub fn tempered(&self, severity: Severity, evidence: Evidence) -> (Severity, Evidence) {
         match self.accesses.iter().all(|access| access.context.is_uncertain) {
             true => (severity.max(Severity::Medium), Evidence::Inference),
+            false if self.first().context.remoteness > 0 => (severity, Evidence::Inference),
             false => (severity, evidence),
         }
     }

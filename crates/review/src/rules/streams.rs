@@ -11,7 +11,8 @@ pub enum Queue {
 /// Where a launch, a copy or a fill goes.
 pub fn queue(call: &HostCall) -> Option<Queue> {
     let position = match &*call.name {
-        _ if call.launch.is_some() => 3,
+        _ if call.is_launch => 3,
+        "cudaLaunchKernel" | "cudaLaunchCooperativeKernel" => 5,
         "cudaMemcpy3DAsync" => 1,
         "cudaMemsetAsync" => 3,
         "cudaMemcpyAsync" => 4,
@@ -27,20 +28,19 @@ pub fn queue(call: &HostCall) -> Option<Queue> {
 
 /// Whether the host waits here for work that it has queued.
 pub fn waits(call: &HostCall) -> bool {
-    call.launch.is_none() && call.name.ends_with("Synchronize")
+    !call.is_launch && call.name.ends_with("Synchronize")
 }
 
-/// The calls directly inside a loop that, in the same turns, makes a call for which `is_work` holds.
-pub fn in_loops_with(trace: &Trace, is_work: fn(&HostCall) -> bool) -> impl Iterator<Item = &HostCall> {
+/// For each loop, whether it makes a call for which `is_work` holds, outside any inner loop.
+pub fn loops_with(trace: &Trace, is_work: fn(&HostCall) -> bool) -> Vec<bool> {
     let mut has_work = vec![false; trace.loops.len()];
-    trace
-        .host_calls
-        .iter()
-        .filter(|call| is_work(call))
-        .filter_map(|call| call.inside_loop)
-        .for_each(|run| has_work[run] = true);
-    trace
-        .host_calls
-        .iter()
-        .filter(move |call| call.launch.is_none() && call.inside_loop.is_some_and(|run| has_work[run]))
+    for run in trace.host_calls.iter().filter(|call| is_work(call)).filter_map(|call| call.inside_loop) {
+        has_work[run] = true;
+    }
+    has_work
+}
+
+/// The calls of the runtime directly inside the chosen loops.
+pub fn calls_in(trace: &Trace, is_chosen: Vec<bool>) -> impl Iterator<Item = &HostCall> {
+    trace.host_calls.iter().filter(move |call| !call.is_launch && call.inside_loop.is_some_and(|run| is_chosen[run]))
 }

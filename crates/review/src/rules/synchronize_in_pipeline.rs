@@ -2,7 +2,7 @@
 
 use super::{
     Check, Notes, Rule, Tool,
-    streams::{Queue, in_loops_with, queue},
+    streams::{Queue, calls_in, loops_with, queue},
 };
 use crate::{
     Evidence, Severity,
@@ -19,7 +19,7 @@ pub const RULE: Rule = Rule {
 fn check(trace: &Trace, notes: &mut Notes) {
     let feeds_a_stream =
         |call: &HostCall| queue(call).is_some_and(|queue| queue == Queue::Explicit || call.name.ends_with("Async"));
-    for call in in_loops_with(trace, feeds_a_stream)
+    for call in calls_in(trace, loops_with(trace, feeds_a_stream))
         .filter(|call| matches!(&*call.name, "cudaDeviceSynchronize" | "cudaThreadSynchronize"))
     {
         let message = format!(

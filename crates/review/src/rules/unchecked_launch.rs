@@ -18,12 +18,8 @@ pub fn asks_for_the_last_error(call: &HostCall) -> bool {
 }
 
 fn check(trace: &Trace, notes: &mut Notes) {
-    for call in trace
-        .host_calls
-        .iter()
-        .rev()
-        .take_while(|call| !asks_for_the_last_error(call))
-        .filter(|call| call.launch.is_some())
+    for call in
+        trace.host_calls.iter().rev().take_while(|call| !asks_for_the_last_error(call)).filter(|call| call.is_launch)
     {
         let message = format!(
             "The launch of `{}` is not checked with `cudaGetLastError`, so a refused launch would go unnoticed.",

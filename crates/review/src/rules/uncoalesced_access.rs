@@ -4,11 +4,11 @@ use hardware::{
     lanes,
     traffic::{Request, SECTOR_BYTES},
 };
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 use super::{
     Check, Notes, Rule, Subject, Tool,
-    requests::{Instruction, instructions, requests, stride},
+    requests::{Instruction, instructions, request_of, requests, stride},
 };
 use crate::{
     Evidence, Severity,
@@ -26,7 +26,9 @@ pub const RULE: Rule = Rule {
 const BROADCAST_ADDRESSES: u64 = 4;
 /// Up to this ratio, the cache makes up for an access whose sectors other accesses finish.
 const CACHED_RATIO: f64 = 4.0;
-/// An access outside any long loop is minor if it adds less than this to the traffic of the kernel.
+/// How many instructions are searched for those other accesses.
+const NEIGHBOURS: usize = 16;
+/// An access outside any long loop is minor if the waste on its buffer adds less than this to the kernel's traffic.
 const MINOR_SHARE: f64 = 0.25;
 
 #[derive(Default)]
@@ -39,31 +41,26 @@ struct Cost {
 
 fn check(subject: &Subject, notes: &mut Notes) {
     let (instructions, all_sectors) = (instructions(subject, Space::Global, notes), fewest_sectors(subject.trace));
-    for access in subject
-        .trace
-        .accesses
-        .iter()
-        .filter(|it| it.region.is_none() && it.taint.has(Taint::MEMORY) && it.taint.has(Taint::THREAD))
-    {
-        notes.questions.push((
-            access.site,
-            "Is this access coalesced? It cannot be decided, because its pointer depends on data read from memory."
-                .to_owned(),
-        ));
+    ask_about_lost_pointers(subject, notes);
+    let costs: Vec<Cost> = instructions.iter().map(cost).collect();
+    let mut waste_by_buffer = FxHashMap::<_, u64>::default();
+    for (instruction, cost) in instructions.iter().zip(&costs) {
+        *waste_by_buffer.entry(instruction.first().region).or_default() += cost.fetched - cost.needed;
     }
-    for instruction in &instructions {
-        let Cost { fetched, needed, example: Some((warp, example)) } = cost(instruction) else { continue };
+    for ((instruction, neighbours), cost) in with_neighbours(&instructions).zip(costs) {
+        let Cost { fetched, needed, example: Some((warp, example)) } = cost else { continue };
         let ratio = fetched as f64 / needed as f64;
         if ratio < 2.0 {
             continue;
         }
         let open = instruction.open_arguments(subject.trace);
-        let is_cached = ratio <= CACHED_RATIO && is_finished_by_others(instruction, warp, &example, &instructions);
+        let is_cached = ratio <= CACHED_RATIO && is_finished_by_others(instruction, warp, &example, &neighbours);
         let is_in_long_loop = subject
             .trace
             .loops_around(instruction.first().inside_loop)
             .any(|run| run.turns.is_none_or(|turns| turns > 16));
-        let is_minor = !is_in_long_loop && ((fetched - needed) as f64) < MINOR_SHARE * all_sectors;
+        let is_minor =
+            !is_in_long_loop && (waste_by_buffer[&instruction.first().region] as f64) < MINOR_SHARE * all_sectors;
         let (severity, evidence) = instruction.tempered(
             if is_cached || is_minor { Severity::Medium } else { Severity::High },
             if open.is_empty() { Evidence::Source } else { Evidence::Inference },
@@ -83,11 +80,41 @@ fn check(subject: &Subject, notes: &mut Notes) {
     }
 }
 
+fn ask_about_lost_pointers(subject: &Subject, notes: &mut Notes) {
+    for access in subject.trace.accesses.iter().filter(|it| it.region.is_none() && it.taint.has(Taint::THREAD)) {
+        let cause = match access.taint.has(Taint::MEMORY) && !access.taint.has(Taint::OPAQUE) {
+            true => "its pointer depends on data read from memory",
+            false if subject.function.qualifiers.is_kernel => "the review cannot tell where it points",
+            false => continue,
+        };
+        notes
+            .questions
+            .push((access.site, format!("Is this access coalesced? It cannot be decided, because {cause}.")));
+    }
+}
+
+/// Each instruction, with the nearest that move the same buffer in the same direction. It is one of them.
+fn with_neighbours<'i, 'a>(
+    all: &'i [Instruction<'a>],
+) -> impl Iterator<Item = (&'i Instruction<'a>, Vec<&'i Instruction<'a>>)> {
+    let key = |instruction: &Instruction| (instruction.first().region, instruction.first().action);
+    let (mut groups, mut places) = (FxHashMap::<_, Vec<_>>::default(), Vec::new());
+    for instruction in all {
+        let group = groups.entry(key(instruction)).or_default();
+        places.push(group.len());
+        group.push(instruction);
+    }
+    all.iter().zip(places).map(move |(instruction, place)| {
+        let nearest = &groups[&key(instruction)][place.saturating_sub(NEIGHBOURS / 2)..];
+        (instruction, nearest[..nearest.len().min(NEIGHBOURS)].to_vec())
+    })
+}
+
 /// What all the accesses would fetch if each were coalesced.
 fn fewest_sectors(trace: &Trace) -> f64 {
     let bytes = |access: &Access| access.mask.count() as f64 * access.ty.size().unwrap_or(0) as f64;
     let accesses = trace.accesses_to(Space::Global).map(|it| it.0);
-    let spread = accesses.filter(|access| !access.context.is_edge && !matches!(access.offsets, Some(Lanes::Same(_))));
+    let spread = accesses.filter(|access| !access.is_edge && !matches!(access.offsets, Some(Lanes::Same(_))));
     spread.map(bytes).sum::<f64>() / SECTOR_BYTES as f64
 }
 
@@ -100,9 +127,11 @@ fn cost(instruction: &Instruction) -> Cost {
         for (warp, request) in requests(access, instruction.region) {
             let sectors = request.sectors();
             let needed = sectors.used_bytes.div_ceil(SECTOR_BYTES);
-            let is_fine =
-                sectors.count == needed || sectors.used_bytes / u64::from(request.width) <= BROADCAST_ADDRESSES;
-            let fetched = if is_fine { needed } else { sectors.count.min(from_aligned_start(&request)) };
+            if sectors.used_bytes / u64::from(request.width) <= BROADCAST_ADDRESSES {
+                continue;
+            }
+            let fetched =
+                if sectors.count == needed { needed } else { sectors.count.min(from_aligned_start(&request)) };
             (cost.fetched, cost.needed) = (cost.fetched + fetched, cost.needed + needed);
             if fetched >= 2 * needed {
                 cost.example.get_or_insert((warp, request));
@@ -127,7 +156,10 @@ fn cause(instruction: &Instruction, example: &Request, open: &[&str]) -> String 
             .is_some_and(|size| size > example.width.into() && stride.is_none_or(|stride| stride % size as u64 == 0))
     });
     let apart = match (open, stride) {
-        ([], Some(bytes)) => format!("neighbouring threads are {bytes} bytes apart"),
+        // A short step is no sample's doing: the argument only parts the rows of the warp.
+        (_, Some(bytes)) if open.is_empty() || bytes <= SECTOR_BYTES => {
+            format!("neighbouring threads are {bytes} bytes apart")
+        }
         ([], None) => "the addresses of a warp have gaps between them".to_owned(),
         _ => format!("the distance between threads grows with `{}`, which is taken to be large", open.join("` and `")),
     };
@@ -138,18 +170,20 @@ fn cause(instruction: &Instruction, example: &Request, open: &[&str]) -> String 
 }
 
 /// Whether the same warp moves most of the other bytes of the example's sectors, in the same direction.
-fn is_finished_by_others(instruction: &Instruction, warp: usize, example: &Request, all: &[Instruction]) -> bool {
-    let sectors: FxHashSet<u64> = lanes(example.active).map(|lane| example.addresses[lane] / SECTOR_BYTES).collect();
-    let first = instruction.first();
-    let alike = all.iter().filter(|other| (other.first().region, other.first().action) == (first.region, first.action));
-    let mut used = FxHashSet::default();
-    for access in alike.flat_map(|other| other.accesses.iter().take(8)).take(256) {
-        let bytes = access.ty.size().unwrap_or(0).min(64) as u64;
-        for (_, request) in requests(access, instruction.region).filter(|request| request.0 == warp) {
-            let touched =
-                lanes(request.active).flat_map(|lane| request.addresses[lane]..request.addresses[lane] + bytes);
-            used.extend(touched.filter(|byte| sectors.contains(&(byte / SECTOR_BYTES))));
+fn is_finished_by_others(instruction: &Instruction, warp: usize, example: &Request, others: &[&Instruction]) -> bool {
+    let sector_of = |lane: usize| (example.addresses[lane] / SECTOR_BYTES, 0u32);
+    let mut used_bytes: FxHashMap<u64, u32> = lanes(example.active).map(sector_of).collect();
+    for access in others.iter().flat_map(|other| other.accesses.iter().take(8)) {
+        let Some(request) = request_of(access, instruction.region, warp) else { continue };
+        let bytes = (1u128 << access.ty.size().unwrap_or(0).min(64)) - 1;
+        for address in lanes(request.active).map(|lane| request.addresses[lane]) {
+            let (mut sector, mut touched) = (address / SECTOR_BYTES, bytes << (address % SECTOR_BYTES));
+            while touched != 0 {
+                used_bytes.entry(sector).and_modify(|used| *used |= touched as u32);
+                (sector, touched) = (sector + 1, touched >> SECTOR_BYTES);
+            }
         }
     }
-    4 * used.len() as u64 >= 3 * SECTOR_BYTES * sectors.len() as u64
+    let used: u64 = used_bytes.values().map(|bytes| u64::from(bytes.count_ones())).sum();
+    4 * used >= 3 * SECTOR_BYTES * used_bytes.len() as u64
 }

@@ -30,6 +30,12 @@ const CHIP_FEATURES: [(u32, &[&str]); 6] = [
             "atomicExch_*",
             "atomicMax_*",
             "atomicMin_*",
+            "atomicSub_*",
+            "atomicAnd_*",
+            "atomicOr_*",
+            "atomicXor_*",
+            "atomicInc_*",
+            "atomicDec_*",
         ],
     ),
     (61, &["__dp4a", "__dp2a_*"]),
@@ -48,7 +54,32 @@ const CHIP_FEATURES: [(u32, &[&str]); 6] = [
     (90, &["this_cluster"]),
 ];
 
-const AFTER_CUDA_10: [&str; 11] = [
+/// The first chip for each instruction of inline PTX.
+const INSTRUCTIONS: [(u32, &str); 10] = [
+    (90, "wgmma."),
+    (90, "cp.async.bulk"),
+    (80, "cp.async"),
+    (80, "redux.sync"),
+    (80, "mbarrier."),
+    (75, "ldmatrix"),
+    (75, "tanh.approx"),
+    (70, "mma.sync"),
+    (70, "match.any"),
+    (61, "dp4a."),
+];
+
+const AFTER_CUDA_10: &[&str] = &[
+    "__stcs",
+    "__stcg",
+    "__stwb",
+    "__stwt",
+    "__ldlu",
+    "__ldcv",
+    "__cvta_*",
+    "__hmax",
+    "__hmin",
+    "__hmax2",
+    "__hmin2",
     "__nv_bfloat16*",
     "nv_bfloat16*",
     "__nv_fp8*",
@@ -70,8 +101,10 @@ fn is_among(name: &str, patterns: &[&str]) -> bool {
 }
 
 fn check_atomics(subject: &Subject, notes: &mut Notes) {
-    for access in subject.trace.accesses.iter().filter(|access| access.action == Action::Atomic) {
+    for access in subject.trace.accesses.iter().filter(|access| matches!(access.action, Action::Atomic | Action::Swap))
+    {
         let (needed, name) = match &access.ty {
+            Type::Int { bytes: 2, .. } => (70, "short"),
             Type::Float { bytes: 8 } => (60, "double"),
             Type::Float { bytes: 2 } => (70, "half"),
             Type::Record(layout) if layout.name.ends_with("half2") => (60, "half2"),
@@ -80,7 +113,7 @@ fn check_atomics(subject: &Subject, notes: &mut Notes) {
         };
         let arch = subject.chip.arch;
         if arch < Arch(needed) {
-            let message = format!("`atomicAdd` on a `{name}` needs sm_{needed}, so it does not compile for {arch}.");
+            let message = format!("An atomic on a `{name}` needs sm_{needed}, so it does not compile for {arch}.");
             notes.claim(&RULE, Severity::High, access.site, Evidence::Documentation, message);
         }
     }
@@ -91,6 +124,17 @@ pub fn check_text(expanded: &Expanded, program: &Program, chip: Chip, notes: &mu
     for (index, token) in tokens.iter().enumerate().filter(|it| it.1.is_word()) {
         let is_own = || program.named(&token.text).iter().any(|item| !matches!(item, Item::Instance(_)));
         if let Some(message) = lack(token, &tokens[index + 1..], arch).filter(|_| !is_own()) {
+            notes.claim(&RULE, Severity::High, token.at, Evidence::Documentation, message);
+        }
+    }
+    let mut is_in_assembly = false;
+    for token in tokens {
+        is_in_assembly = (is_in_assembly || token.is("asm") || token.is("__asm__")) && !token.is(";");
+        let is_code = is_in_assembly && token.text.starts_with('"');
+        let instruction = INSTRUCTIONS.iter().find(|it| is_code && token.text.contains(it.1));
+        if let Some((needed, name)) = instruction.filter(|it| arch < Arch(it.0)) {
+            let message =
+                format!("The PTX `{}` needs sm_{needed}, and the target is {arch}.", name.trim_end_matches('.'));
             notes.claim(&RULE, Severity::High, token.at, Evidence::Documentation, message);
         }
     }
@@ -114,6 +158,15 @@ fn lack(token: &Token, after: &[Token], arch: Arch) -> Option<String> {
     let language = match (name, next(0), next(1)) {
         ("if", "constexpr", _) => Some("`if constexpr`"),
         ("auto", "[", _) | ("auto", "&" | "&&", "[") => Some("A structured binding"),
+        ("namespace", _, "::") => Some("A nested namespace definition"),
+        ("template", "<", "auto") => Some("`template <auto>`"),
+        ("inline", "constexpr", _) if ends_of(after).next() == Some("=") => Some("An inline variable"),
+        ("if" | "switch", "(", _) if ends_of(&after[1..]).find(|end| *end != "=") == Some(";") => {
+            Some("A declaration before a condition")
+        }
+        ("std", "::", "optional" | "variant" | "string_view" | "filesystem" | "is_same_v") => {
+            Some("This part of `std`")
+        }
         _ => None,
     };
     match language {
@@ -121,10 +174,15 @@ fn lack(token: &Token, after: &[Token], arch: Arch) -> Option<String> {
         Some(feature) => {
             Some(format!("{feature} is C++17, and CUDA 10.2, the last release for the Nano, stops at C++14."))
         }
-        None if is_among(name, &AFTER_CUDA_10) => {
+        None if is_among(name, AFTER_CUDA_10) => {
             Some(format!("`{name}` is not in CUDA 10.2, the last release for the Nano."))
         }
         None => is_among(name, &ABSENT_FROM_A_NANO)
             .then(|| format!("`{name}` fails on a Nano (sm_53), which does not support it.")),
     }
+}
+
+/// The first few marks that show what kind of declaration `tokens` start with.
+fn ends_of(tokens: &[Token]) -> impl Iterator<Item = &str> {
+    tokens.iter().take(32).map(|token| &*token.text).filter(|text| ["=", ";", "(", ")", "{", "operator"].contains(text))
 }

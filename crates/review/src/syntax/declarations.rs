@@ -74,16 +74,19 @@ fn declaration(node: &Node, unparsed: &mut Vec<Unparsed>) -> Vec<Item> {
     if declarators.peek().is_none() && matches!(base, TypeExpr::Record(_)) {
         found.push(Item::Variable(Rc::new(variable(node, base.clone(), None))));
     }
+    let plain = variable(node, base.clone(), None);
     while let Some(next) = declarators.next() {
         let value = declarators.next_if(|it| !it.is_field("declarator"));
         let declared = declarator(base.clone(), Some(next));
         if node.kind == "type_definition" {
             found.push(alias(declared.name, &[], declared.ty));
         } else if let Some(names) = declared.name.filter(|name| name.kind == "structured_binding_declarator") {
-            let unknown = |name| Item::Variable(Rc::new(variable(node, TypeExpr::Unknown, Some(name))));
+            let unknown = |name| {
+                Item::Variable(Rc::new(declared_as(Variable { ty: TypeExpr::Unknown, ..plain.clone() }, Some(name))))
+            };
             found.extend([next].into_iter().chain(names.parts()).map(unknown));
         } else if declared.parameters.is_none_or(|list| constructor_arguments(list).is_some()) {
-            let mut variable = variable(node, base.clone(), Some(next));
+            let mut variable = declared_as(plain.clone(), Some(next));
             variable.value =
                 value.map(expression).or(variable.value).or(declared.parameters.and_then(constructor_arguments));
             found.push(Item::Variable(Rc::new(variable)));
@@ -113,15 +116,22 @@ fn constructor_arguments(parameters: &Node) -> Option<Expr> {
 }
 
 pub fn variable(declaration: &Node, base: TypeExpr, node: Option<&Node>) -> Variable {
-    let declared = declarator(base, node);
-    let mut qualifiers = qualifiers(declaration);
-    qualifiers.is_restrict |= declared.is_restrict;
+    let (qualifiers, alignment) = (qualifiers(declaration), alignment(declaration));
+    declared_as(Variable { name: "".into(), at: declaration.at, ty: base, qualifiers, alignment, value: None }, node)
+}
+
+/// Adds a declarator to what the start of its declaration says.
+fn declared_as(start: Variable, node: Option<&Node>) -> Variable {
+    let declared = declarator(start.ty, node);
     Variable {
-        name: declared.name.map_or("".into(), |name| last_segment(name).name),
-        at: declared.name.unwrap_or(declaration).at,
+        name: declared.name.map_or(start.name, |name| last_segment(name).name),
+        at: declared.name.map_or(start.at, |name| name.at),
         ty: declared.ty,
-        qualifiers,
-        alignment: alignment(declaration),
+        qualifiers: Qualifiers {
+            is_restrict: start.qualifiers.is_restrict || declared.is_restrict,
+            ..start.qualifiers
+        },
+        alignment: start.alignment,
         value: declared.value.map(expression),
     }
 }

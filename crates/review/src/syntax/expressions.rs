@@ -78,6 +78,14 @@ pub fn expression(node: &Node) -> Expr {
             ExprKind::Member(Box::new(object), last_segment(node.field("field").unwrap_or(node)))
         }
         "call_expression" => call(node),
+        // The grammar takes `(float2&)a[i] = b` for a cast of the assignment.
+        "cast_expression" if node.field("value").is_some_and(|it| it.kind == "assignment_expression") => {
+            let mut whole = field(node, "value");
+            if let ExprKind::Assign(_, sides) = &mut whole.kind {
+                sides[0] = at(node, ExprKind::Cast(base_type(node), Box::new(sides[0].clone())));
+            }
+            return whole;
+        }
         "cast_expression" | "compound_literal_expression" => ExprKind::Cast(base_type(node), inner("value")),
         "initializer_list" | "argument_list" => return list(node),
         "sizeof_expression" | "alignof_expression" => match node.parts().next().map(argument).map(Box::new) {

@@ -28,6 +28,9 @@ use crate::{
     source::{Location, Sources},
 };
 
+/// A name is looked up among this many of its declarations.
+const NAMESAKES: usize = 128;
+
 /// The lines of something that did not parse.
 #[derive(Clone, Copy)]
 pub struct Unparsed {
@@ -93,7 +96,10 @@ impl Parser {
             program.unparsed.extend(&parsed.unparsed);
         }
         for item in &program.items {
-            program.by_name.entry(item.name().clone()).or_default().push(item.clone());
+            let namesakes = program.by_name.entry(item.name().clone()).or_default();
+            if namesakes.len() < NAMESAKES {
+                namesakes.push(item.clone());
+            }
         }
         Ok(program)
     }

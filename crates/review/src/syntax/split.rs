@@ -107,6 +107,15 @@ pub fn type_names(tokens: &[Token]) -> FxHashSet<&str> {
     names
 }
 
+/// The grammar may take `cg::thread_block_tile<32> warp = ...` for two comparisons.
+fn starts_with_a_sized_type(tokens: &[Token]) -> bool {
+    let qualifiers = tokens.chunks_exact(2).take(8).take_while(|pair| pair[0].is_word() && pair[1].is("::")).count();
+    matches!(
+        &tokens[2 * qualifiers..],
+        [_, open, _, close, name, equals, ..] if open.is("<") && close.is(">") && name.is_word() && equals.is("=")
+    )
+}
+
 /// The text to parse, and where each token starts in it.
 pub fn spell(tokens: &[Token], type_names: &FxHashSet<&str>) -> (String, Vec<usize>) {
     let (mut text, mut starts, mut open_lists) = (String::new(), Vec::with_capacity(tokens.len()), 0);
@@ -126,10 +135,10 @@ pub fn spell(tokens: &[Token], type_names: &FxHashSet<&str>) -> (String, Vec<usi
         // The grammar takes `float (*rows)[4]` for a call, unless something shows it to be a declaration.
         let points_to_rows =
             next == "(" && matches!(word(index + 2), "*" | "&") && word(index + 4) == ")" && word(index + 5) == "[";
-        if points_to_rows
-            && matches!(previous, ";" | "{" | "}")
+        if matches!(previous, ";" | "{" | "}")
             && token.is_word()
-            && !matches!(word(index), "return" | "else")
+            && !matches!(word(index), "return" | "else" | "template")
+            && (points_to_rows || starts_with_a_sized_type(&tokens[index..]))
         {
             text.push_str("register ");
         }
@@ -138,6 +147,12 @@ pub fn spell(tokens: &[Token], type_names: &FxHashSet<&str>) -> (String, Vec<usi
             ("{", "}") if previous == "=" && open_lists > 0 => "",
             ("}", _) if previous == "{" && word(index.wrapping_sub(2)) == "=" && open_lists > 0 => "0",
             ("friend", _) if matches!(previous, "__device__" | "__host__" | "inline") => "",
+            // Nor a lambda for the device.
+            ("__device__" | "__host__", "(" | "{" | "__device__")
+                if previous == "]" || (previous == "__host__" && word(index.wrapping_sub(2)) == "]") =>
+            {
+                ""
+            }
             ("unsigned", "(" | "{") => "uint32_t",
             ("long", "(" | "{") if previous != "long" && previous != "unsigned" => "int64_t",
             ("short", "(" | "{") if previous != "unsigned" => "int16_t",

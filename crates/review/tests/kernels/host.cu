@@ -68,3 +68,41 @@ int main() {
   work<<<4, 256>>>(device);  // finds unchecked-launch
   (void)cudaFree(device);
 }
+
+class Uploader {
+ public:
+  explicit Uploader(size_t n) : plain_(n), pinned_(pinned(n)) {}
+  void run(float* device, size_t n) {
+    CHECK(cudaMemcpyAsync(device, pinned_, n, cudaMemcpyDefault, stream_));
+    CHECK(cudaMemcpyAsync(device, plain_.data(), n, cudaMemcpyDefault, stream_));  // finds pageable-copy
+  }
+
+ private:
+  cudaStream_t stream_;
+  std::vector<float> plain_;
+  float* pinned_;
+};
+
+void owners(float* device, float* other, size_t n, cudaStream_t stream) {
+  Uploader uploader(n);
+  uploader.run(device, n);
+  const std::unique_ptr<float[]> owned(new float[n]);
+  CHECK(cudaMemcpyAsync(device, owned.get(), n, cudaMemcpyDefault, stream));  // finds pageable-copy
+  CHECK(cudaMemcpyAsync(device, other, n, cudaMemcpyDeviceToDevice, stream));
+}
+
+void a_forgotten_stream(float* device, size_t n, cudaStream_t stream) {
+  work<<<n, 256>>>(device);
+  CHECK(cudaMemcpyAsync(device, pinned(n), n, cudaMemcpyDefault));  // finds default-stream
+  work<<<n, 256, 0, stream>>>(device);
+  CHECK_LAST_ERROR;
+}
+
+void around_an_inner_loop(int n, cudaStream_t stream) {
+  for (int batch = 0; batch < n; ++batch) {
+    float* scratch;
+    CHECK(cudaMalloc(&scratch, n));  // finds allocation-in-pipeline
+    for (int pass = 0; pass < 2; ++pass) work<<<n, 256, 0, stream>>>(scratch);
+  }
+  CHECK(cudaGetLastError());
+}

@@ -88,3 +88,26 @@ cudaError_t launch(float* out, int n) {
   overruns<<<4, 256>>>(out, 1000);
   return cudaGetLastError();
 }
+
+struct Row {
+  float cells[256];
+};
+
+__global__ void a_large_structure(float* out, Row argument) {
+  Row row;  // finds local-array
+  out[threadIdx.x] = row.cells[0] + argument.cells[0];
+}
+
+__global__ void stray_doubles(float* out, double scale, int n) {
+  out[threadIdx.x] *= scale;    // finds double-arithmetic meets a `double`
+  out[threadIdx.x] /= sqrt(n);  // finds double-arithmetic meets a `double`
+}
+
+inline constexpr int kInline = 1;  // finds unsupported-feature C++17
+inline constexpr int plain_function(int x = 1) { return x; }
+
+__global__ void newer_still(int* out) {
+  asm volatile("cp.async.wait_all;");               // finds unsupported-feature sm_80
+  __stcs(out, __ldcs(out));                         // finds unsupported-feature 10.2
+  if (const int first = out[0]; first > 0) return;  // finds unsupported-feature C++17
+}

@@ -128,3 +128,38 @@ __global__ void a_padded_tree_of_any_size(int n) {
     span *= 2;
   }
 }
+
+__global__ void reversed_by_a_size(float* out, int n) {
+  extern __shared__ float s[];  // asks How large
+  s[threadIdx.x] = out[threadIdx.x];
+  out[threadIdx.x] = s[n - 1 - threadIdx.x];  // finds missing-barrier
+}
+
+__global__ void neither_a_fence_nor_arithmetic_is_a_barrier(half2* out) {
+  __shared__ half2 s[256];
+  s[threadIdx.x] = __hmul2(out[threadIdx.x], out[threadIdx.x]);
+  __threadfence_block();
+  out[threadIdx.x] = __hadd2(out[threadIdx.x], out[threadIdx.x]);
+  out[threadIdx.x] = s[255 - threadIdx.x];  // finds missing-barrier
+}
+
+__global__ void a_count(const int* in, int* out) {
+  __shared__ int count;
+  if (threadIdx.x == 0) count = 0;
+  if (in[threadIdx.x] > 0) atomicAdd(&count, 1);  // finds missing-barrier
+  __syncthreads();
+  atomicAdd(&count, 1);
+  if (threadIdx.x == 0) *out = count;  // finds missing-barrier
+}
+
+__global__ void a_tree_of_maxima() {
+  __shared__ float s[256];
+  const int t = threadIdx.x;
+  for (int span = 128; span > 0; span /= 2) {
+    if (t < span && s[t + span] > s[t]) s[t] = s[t + span];
+    __syncthreads();
+  }
+  for (int span = 128; span > 0; span /= 2) {
+    if (t < span && s[t + span] > s[t]) s[t] = s[t + span];  // finds missing-barrier
+  }
+}
