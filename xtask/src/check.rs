@@ -23,7 +23,7 @@ const SECTIONS: [&str; 7] = [
 #[derive(clap::Args)]
 #[command(after_help = "Example: cargo xtask check day001")]
 pub struct Arguments {
-    /// Only these days [default: all, and the root README]
+    /// Only these days [default: all, with the root README and the assistants' rules]
     days: Vec<String>,
 }
 
@@ -42,6 +42,7 @@ pub fn run(workspace: &Workspace, arguments: &Arguments) -> Result<Verdict> {
     }
     if arguments.days.is_empty() {
         problems.extend(stale(generated::front_page(workspace).map(|update| vec![update])));
+        problems.extend(stale(generated::rules::where_present(workspace)));
     }
     if problems.is_empty() {
         report::say(format!("Lessons checked: {}. All are complete and current.", days.len()));

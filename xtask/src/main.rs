@@ -4,6 +4,7 @@ mod bundle;
 mod check;
 mod deploy;
 mod doctor;
+mod editor;
 mod generated;
 mod init;
 mod nano;
@@ -35,7 +36,7 @@ enum Command {
     /// Rewrite every generated part: tables, charts, and the code shown in lessons
     #[command(after_help = "Example: cargo xtask refresh day001")]
     Refresh {
-        /// Only these days' READMEs [default: all, and the root README]
+        /// Only these days' READMEs [default: all, with the root README and the assistants' rules]
         days: Vec<String>,
     },
     Check(check::Arguments),
@@ -47,6 +48,7 @@ enum Command {
     Deploy(deploy::Arguments),
     Run(run::Arguments),
     Doctor(doctor::Arguments),
+    Editor(editor::Arguments),
 }
 
 /// Whether a command that ran found what it examined to be sound.
@@ -81,6 +83,7 @@ fn run(command: Command) -> Result<Verdict> {
         Command::Deploy(arguments) => return deploy::run(&Workspace::find()?, &arguments),
         Command::Run(arguments) => return run::run(&Workspace::find()?, &arguments),
         Command::Doctor(arguments) => return doctor::run(&arguments),
+        Command::Editor(arguments) => return editor::run(&arguments),
     }
     Ok(Verdict::Pass)
 }

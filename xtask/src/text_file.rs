@@ -16,6 +16,23 @@ pub fn read(path: &Path) -> Result<String> {
     Ok(text.trim_start_matches(BYTE_ORDER_MARK).replace("\r\n", "\n"))
 }
 
+/// None only when nothing has that name, so that a file which cannot be read is never taken for an empty one.
+pub fn read_if_present(path: &Path) -> Result<Option<String>> {
+    fs::symlink_metadata(path).is_ok().then(|| read(path)).transpose()
+}
+
+/// `text`, a blank line, and `more`.
+pub fn append(text: &str, more: &str) -> String {
+    let gap = if text.is_empty() {
+        ""
+    } else if text.ends_with('\n') {
+        "\n"
+    } else {
+        "\n\n"
+    };
+    [text, gap, more].concat()
+}
+
 /// The text that a file should have.
 pub struct Update {
     pub path: PathBuf,

@@ -4,7 +4,11 @@ mod support;
 
 use std::{env, fs, path::Path};
 
-use support::{Folder, Ran, repository, server::Server};
+use support::{
+    Folder, Ran, repository,
+    server::Server,
+    vim::{Plugin, Vim},
+};
 
 fn init(arguments: &[&str], folder: &Path) -> Ran {
     let arguments = [&["init"], arguments, &[folder.to_str().unwrap()]].concat();
@@ -23,6 +27,7 @@ fn init_gives_the_tools_and_nothing_of_our_days() {
     let ours = ["grep", "--untracked", "-E", r"day0[0-9]|conformance", "--", ".ci", ".github", "Cargo.lock"];
     mine.run("git", &[], &ours).gives(1, "");
     mine.run("git", &[], &["grep", "--untracked", "-F", "](../day", "--", "docs"]).gives(1, "");
+    assert!(mine.read("AGENTS.md").contains("## Kernels") && mine.has(".cursor/rules/cuda.mdc"));
     mine.xtask(&["check"]).gives(0, "Lessons checked: 0");
     mine.write("nowhere", "ProxyCommand false\n");
     mine.xtask(&["deploy", "nano", "--ssh-config", "nowhere"]).gives(0, "no days to deploy");
@@ -92,6 +97,8 @@ fn a_first_day_goes_all_the_way() {
     cargo("clippy --locked --package day001 --all-targets -- -D warnings").gives(0, "");
     mine.run("./.ci/run", &environment, &[]).gives(0, "test result: ok").gives(0, "All fit a Nano");
     nano_refuses_what_a_nano_would(&mine, &|| cargo("xtask nano 1"));
+    add_a_step_from_snippets(&mine);
+    cargo("test --package day001 -- typed").gives(0, "typed/");
 
     mine.commit_all();
     server.home.write(".bashrc", "PATH=$PATH:~/bin\n");
@@ -113,6 +120,19 @@ fn keep_times(mine: &Folder) {
         let time = fs::metadata(repository().join(name)).unwrap().modified().unwrap();
         fs::File::open(mine.path.join(name)).unwrap().set_modified(time).unwrap();
     }
+}
+
+fn add_a_step_from_snippets(mine: &Folder) {
+    let vim = Vim::with_snippets();
+    let kernel = vim.type_in(Plugin::UltiSnips, "a.cu", "kern\ttyped\t\tstride\t\t\tout[i] = 1.7f * in[i];");
+    let launcher = vim.type_in(Plugin::UltiSnips, "a.rs", "launcher\ttyped\t");
+    assert_eq!(vim.type_in(Plugin::SnipMate, "a.rs", "launcher\ttyped\t"), launcher);
+    let host = mine.read("day001/src/lib.rs").replace(
+        "steps![one_per_thread]",
+        "&[steps![one_per_thread][0], Step { name: \"typed\", launcher: |gpu, a, b, _| typed(gpu, a, b) }]",
+    );
+    mine.write("day001/src/first.cu", &(mine.read("day001/src/first.cu") + &kernel));
+    mine.write("day001/src/lib.rs", &(host + &launcher));
 }
 
 fn nano_refuses_what_a_nano_would(mine: &Folder, nano: &dyn Fn() -> Ran) {

@@ -5,6 +5,7 @@ mod chart;
 mod excerpt;
 mod regions;
 mod results;
+pub mod rules;
 mod tables;
 
 use std::path::Path;
@@ -13,12 +14,16 @@ use anyhow::{Result, bail, ensure};
 
 use crate::{text_file::Update, workspace::Workspace};
 
-/// Rewrites these days' lessons; with none named, every lesson and the root README.
+/// Rewrites these days' lessons; with none named, every lesson, the root README and the assistants' rules.
 pub fn refresh(workspace: &Workspace, days: &[String]) -> Result<()> {
     for day in workspace.select(days)? {
         lesson(&day.dir)?.iter().try_for_each(Update::apply)?;
     }
-    if days.is_empty() { front_page(workspace)?.apply() } else { Ok(()) }
+    if days.is_empty() {
+        front_page(workspace)?.apply()?;
+        rules::where_present(workspace)?.iter().try_for_each(Update::apply)?;
+    }
+    Ok(())
 }
 
 /// The root README, with its progress table current and the rest as it is.

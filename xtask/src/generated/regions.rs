@@ -11,12 +11,25 @@ const OPENING: &str = "<!-- generated:";
 const CLOSING: &str = "<!-- /generated -->";
 
 /// `generate` answers each request with its Markdown, or with None to leave that region alone.
-pub fn rewrite(path: &Path, mut generate: impl FnMut(&str) -> Result<Option<String>>) -> Result<Update> {
-    let old = text_file::read(path)?;
+pub fn rewrite(path: &Path, generate: impl FnMut(&str) -> Result<Option<String>>) -> Result<Update> {
+    rewrite_text(path, &text_file::read(path)?, generate)
+}
+
+/// A region that is yet to be filled in.
+pub fn empty(request: &str) -> String {
+    format!("{OPENING} {request} -->\n{CLOSING}\n")
+}
+
+/// As [`rewrite`], for a file that holds `old`.
+pub fn rewrite_text(
+    path: &Path,
+    old: &str,
+    mut generate: impl FnMut(&str) -> Result<Option<String>>,
+) -> Result<Update> {
     let place = |offset: usize| format!("{}:{}", path.display(), old[..offset].matches('\n').count() + 1);
     let (mut text, mut copied, mut open) = (String::new(), 0, None::<(&str, usize)>);
     // The parser tells a marker from the same text inside a code block.
-    let markers = Parser::new(&old).into_offset_iter().filter(|(event, _)| matches!(event, Event::Html(_)));
+    let markers = Parser::new(old).into_offset_iter().filter(|(event, _)| matches!(event, Event::Html(_)));
     for (_, span) in markers {
         let line = old[span.clone()].trim();
         match (line.strip_prefix(OPENING).and_then(|rest| rest.strip_suffix("-->")), open) {

@@ -13,7 +13,11 @@ use toml_edit::{DocumentMut, Item};
 use xshell::cmd;
 
 use self::starter::File;
-use crate::{generated, text_file, workspace::Workspace};
+use crate::{
+    generated,
+    text_file::{self, Update},
+    workspace::Workspace,
+};
 
 /// These become the user's own, so an update leaves them alone.
 const USERS_OWN: [&str; 6] = ["README.md", "LICENSE", ".gitignore", ".cargo", "Cargo.lock", "template"];
@@ -57,6 +61,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
 fn create(workspace: &Workspace, files: &[File]) -> Result<()> {
     files.iter().try_for_each(|file| write(workspace, file))?;
     generated::front_page(workspace)?.apply()?;
+    generated::rules::everywhere(workspace)?.iter().try_for_each(Update::apply)?;
     workspace.update_lock_file()?;
     let shell = workspace.shell()?;
     cmd!(shell, "git init --quiet").quiet().run()?;
@@ -87,6 +92,7 @@ fn update(workspace: &Workspace, mut files: Vec<File>) -> Result<()> {
         }
     }
     files.iter().try_for_each(|file| write(workspace, file))?;
+    generated::rules::where_present(workspace)?.iter().try_for_each(Update::apply)?;
     workspace.update_lock_file()
 }
 

@@ -3,6 +3,7 @@
 
 pub mod board;
 pub mod server;
+pub mod vim;
 
 use std::{
     fs,

@@ -1,0 +1,1 @@
+// For clangd, which has already read ../prelude.h.

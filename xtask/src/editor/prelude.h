@@ -1,0 +1,54 @@
+// What clangd reads ahead of every CUDA file, in place of the toolkit. It is never compiled.
+//
+// Neither this folder nor the emulator's is on the include path: with each completion, clangd would add an #include
+// that nvcc cannot find. include/ has the toolkit's headers that a file may name.
+#pragma once
+
+// The emulator's translator rewrites these words, so its headers have no need of them.
+#define __global__ __attribute__((global))
+#define __device__ __attribute__((device))
+#define __host__ __attribute__((host))
+#define __shared__ __attribute__((shared))
+#define __constant__ __attribute__((constant))
+#define __managed__ __attribute__((device))
+#define __forceinline__ inline
+#define __launch_bounds__(...) __attribute__((launch_bounds(__VA_ARGS__)))
+#if !__has_feature(cuda_noinline_keyword)
+#define __noinline__
+#endif
+
+// The emulator's intrinsics and the C library's mathematics are plain C++, which a kernel could not otherwise call.
+#pragma clang force_cuda_host_device begin
+#include "../../../crates/kernel-build/emulator/include/cuda100_prelude.h"
+#pragma clang force_cuda_host_device end
+
+extern const __device__ uint3 threadIdx, blockIdx;
+extern const __device__ dim3 blockDim, gridDim;
+
+// clang turns <<<>>> into one of these, by the version of CUDA that it assumes.
+extern "C" int cudaConfigureCall(dim3 grid, dim3 block, size_t shared_bytes = 0, cudaStream_t stream = 0);
+extern "C" int __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes = 0, cudaStream_t stream = 0);
+
+// The runtime calls of a first program in plain CUDA C++. A day's host code is Rust.
+template <class T>
+cudaError_t cudaMalloc(T** address, size_t bytes);
+template <class T>
+cudaError_t cudaMallocHost(T** address, size_t bytes);
+template <class T>
+cudaError_t cudaMallocManaged(T** address, size_t bytes);
+cudaError_t cudaFree(void* address);
+cudaError_t cudaFreeHost(void* address);
+cudaError_t cudaMemset(void* address, int byte, size_t bytes);
+cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind);
+cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream = 0);
+cudaError_t cudaDeviceSynchronize();
+cudaError_t cudaGetLastError();
+const char* cudaGetErrorString(cudaError_t error);
+cudaError_t cudaStreamCreate(cudaStream_t* stream);
+cudaError_t cudaStreamSynchronize(cudaStream_t stream);
+cudaError_t cudaStreamDestroy(cudaStream_t stream);
+cudaError_t cudaEventCreate(cudaEvent_t* event);
+cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream = 0);
+cudaError_t cudaEventSynchronize(cudaEvent_t event);
+cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end);
+cudaError_t cudaEventDestroy(cudaEvent_t event);
