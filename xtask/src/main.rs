@@ -7,6 +7,7 @@ mod doctor;
 mod editor;
 mod generated;
 mod init;
+mod invocation;
 mod nano;
 mod new_day;
 mod probe;
@@ -20,13 +21,13 @@ mod workspace;
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::workspace::Workspace;
 
 /// Starts, checks, records and deploys days, and probes kernels.
 #[derive(Parser)]
-#[command(bin_name = "cargo xtask", after_help = "Example: cargo xtask new-day \"Vector addition\"")]
+#[command(name = "cuda100", version, after_help = "Example: cargo xtask new-day \"Vector addition\"")]
 enum Command {
     Init(init::Arguments),
     NewDay(new_day::Arguments),
@@ -58,7 +59,8 @@ pub enum Verdict {
 }
 
 fn main() -> ExitCode {
-    match run(Command::parse()) {
+    let matches = invocation::respell_help(Command::command()).get_matches();
+    match run(Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())) {
         Ok(Verdict::Pass) => ExitCode::SUCCESS,
         Ok(Verdict::Fail) => ExitCode::from(1),
         Err(error) => {

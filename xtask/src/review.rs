@@ -12,7 +12,7 @@ use report::say;
 use review::{Files, Header, Options};
 use walkdir::WalkDir;
 
-use crate::{Verdict, workspace::Workspace};
+use crate::{Verdict, invocation, workspace::Workspace};
 
 const EXTENSIONS: [&str; 5] = ["cu", "cuh", "h", "hpp", "inl"];
 
@@ -67,7 +67,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
         Format::Markdown => report.to_markdown(),
         Format::Json => report.to_json(),
     };
-    say(text.trim_end());
+    say(invocation::respell(text.trim_end()));
     if report.fails() {
         return Ok(Verdict::Fail);
     }

@@ -12,7 +12,7 @@ use anyhow::{Context, Result};
 use toml_edit::{DocumentMut, Item};
 use xshell::{Shell, cmd};
 
-use crate::text_file;
+use crate::{invocation, text_file};
 
 pub struct Workspace {
     pub root: PathBuf,
@@ -36,7 +36,8 @@ impl Workspace {
     pub fn find() -> Result<Workspace> {
         let here = env::current_dir()?;
         let root = here.ancestors().find(|dir| Workspace::is_root(dir));
-        let root = root.context("this is not a 100 Days of CUDA workspace; run the command from inside one")?;
+        let cure = || format!("run the command from inside one, or make one with `{} init DIR`", invocation::name());
+        let root = root.with_context(|| format!("this is not a 100 Days of CUDA workspace; {}", cure()))?;
         Ok(Workspace { root: root.to_owned() })
     }
 

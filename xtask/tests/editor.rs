@@ -152,9 +152,9 @@ fn clangd(folder: &Folder, script: &str, argument: &str) -> Ran {
     folder.run("sh", &[], &["-c", &format!("\"$0\" {script}"), &clangd, argument])
 }
 
-/// `--check-lines` spares it trying every refactoring at every token. The whole file is still diagnosed.
+/// A line past the end spares it trying every refactoring at every token. The whole file is still diagnosed.
 fn check(folder: &Folder, file: &str) -> Ran {
-    clangd(folder, "--check=\"$1\" --check-lines=1", file)
+    clangd(folder, "--check=\"$1\" --check-lines=99999", file)
 }
 
 #[test]

@@ -10,9 +10,29 @@ use support::{
     vim::{Plugin, Vim},
 };
 
+/// CI names a tool that it has installed.
 fn init(arguments: &[&str], folder: &Path) -> Ran {
     let arguments = [&["init"], arguments, &[folder.to_str().unwrap()]].concat();
-    support::run_in(repository(), env!("CARGO_BIN_EXE_xtask"), &[], &arguments)
+    let tool = env::var("CUDA100_INSTALLED").unwrap_or(env!("CARGO_BIN_EXE_cuda100").into());
+    Folder::new().run(&tool, &[], &arguments)
+}
+
+#[test]
+fn the_starter_links_to_all_of_every_tool() {
+    let names = |folder: &Path| fs::read_dir(folder).unwrap().map(|it| it.unwrap().file_name().into_string().unwrap());
+    let tools = names(&repository().join("crates")).filter(|it| !["conformance", "primitives-tests"].contains(&&**it));
+    let mut cures = String::new();
+    for tool in tools.filter(|it| !it.starts_with('.')).map(|name| format!("crates/{name}")) {
+        for part in
+            names(&repository().join(&tool)).filter(|it| !it.starts_with('.') && it != "tests" && it != "benches")
+        {
+            let link = format!("xtask/starter/{tool}/{}", part.replace("Cargo.toml", "Cargo.toml.in"));
+            if !repository().join(&link).is_symlink() {
+                cures += &format!("mkdir -p xtask/starter/{tool} && ln -s ../../../../{tool}/{part} {link}\n");
+            }
+        }
+    }
+    assert!(cures.is_empty(), "init would leave files out. Run:\n{cures}");
 }
 
 #[test]
@@ -66,7 +86,7 @@ fn nano_passes_nothing_without_an_nvcc_that_knows_the_board() {
     tools.write_program("nvcc", "#!/bin/sh\necho 'Cuda compilation tools, release 13.0, V13.0.48'\n");
     for (nvcc, why) in [("none".into(), "has no nvcc"), (tools.path.join("nvcc"), "13.0 cannot build for sm_53")] {
         let environment = [("NVCC", nvcc.to_str().unwrap())];
-        let ran = support::run_in(repository(), env!("CARGO_BIN_EXE_xtask"), &environment, &["nano"]);
+        let ran = support::run_in(repository(), env!("CARGO_BIN_EXE_cuda100"), &environment, &["nano"]);
         ran.gives(2, why).gives(2, "nano --on USER@HOST");
     }
 }
@@ -76,7 +96,7 @@ fn nano_passes_nothing_without_an_nvcc_that_knows_the_board() {
 #[ignore = "needs sshd and nvcc, and takes minutes; .ci/run runs it"]
 fn a_first_day_goes_all_the_way() {
     let (mine, target) = (Folder::new(), repository().join("target").display().to_string());
-    let _cleanup = ForgetDay(&target);
+    let _cleanup = ForgetUsers(&target);
     let inherited = env::vars().filter(|(name, _)| name.starts_with("CUDA") || ["PATH", "NVCC"].contains(&&**name));
     let home = |name: &str, default| env::var(name).unwrap_or(format!("{}/{default}", env::var("HOME").unwrap()));
     let mut there: Vec<(String, String)> = inherited.collect();
@@ -98,7 +118,8 @@ fn a_first_day_goes_all_the_way() {
     mine.run("./.ci/run", &environment, &[]).gives(0, "test result: ok").gives(0, "All fit a Nano");
     nano_refuses_what_a_nano_would(&mine, &|| cargo("xtask nano 1"));
     add_a_step_from_snippets(&mine);
-    cargo("test --package day001 -- typed").gives(0, "typed/");
+    cargo("test --package day001 -- typed").gives(0, "typed_step/");
+    cargo("xtask init ../more").gives(2, "run init in the course's folder");
 
     mine.commit_all();
     server.home.write(".bashrc", "PATH=$PATH:~/bin\n");
@@ -127,10 +148,10 @@ fn add_a_step_from_snippets(mine: &Folder) {
     let kernel = vim.type_in(Plugin::UltiSnips, "a.cu", "kern\ttyped\t\tstride\t\t\tout[i] = 1.7f * in[i];");
     let launcher = vim.type_in(Plugin::UltiSnips, "a.rs", "launcher\ttyped\t");
     assert_eq!(vim.type_in(Plugin::SnipMate, "a.rs", "launcher\ttyped\t"), launcher);
-    let host = mine.read("day001/src/lib.rs").replace(
-        "steps![one_per_thread]",
-        "&[steps![one_per_thread][0], Step { name: \"typed\", launcher: |gpu, a, b, _| typed(gpu, a, b) }]",
-    );
+    let step =
+        "pub fn typed_step(gpu: &Gpu, a: &Buffer<f32>, b: &mut Buffer<f32>, _: f32) -> Result<()> { typed(gpu, a, b) }";
+    let host =
+        mine.read("day001/src/lib.rs").replace("steps![one_per_thread", "steps![one_per_thread, typed_step") + step;
     mine.write("day001/src/first.cu", &(mine.read("day001/src/first.cu") + &kernel));
     mine.write("day001/src/lib.rs", &(host + &launcher));
 }
@@ -167,13 +188,13 @@ fn nano_refuses_what_a_nano_would(mine: &Folder, nano: &dyn Fn() -> Ran) {
     .gives(1, "not checked: its dry run stopped");
 }
 
-/// Cargo would take the user's `day001`, in the shared build folder, for ours.
-struct ForgetDay<'a>(&'a str);
+/// Cargo would take the user's `day001` and `xtask`, in the shared build folder, for ours.
+struct ForgetUsers<'a>(&'a str);
 
-impl Drop for ForgetDay<'_> {
+impl Drop for ForgetUsers<'_> {
     fn drop(&mut self) {
         for entry in fs::read_dir(Path::new(self.0).join("debug/.fingerprint")).into_iter().flatten().flatten() {
-            if entry.file_name().as_encoded_bytes().starts_with(b"day001-") {
+            if ["day001-", "xtask-"].iter().any(|name| entry.file_name().to_string_lossy().starts_with(name)) {
                 let _ = fs::remove_dir_all(entry.path());
             }
         }

@@ -38,7 +38,7 @@ fn the_probe_command_that_it_recommends_runs() {
     let folder = project();
     let text = folder.xtask(&["review", "my kernels/columns.cu"]).stdout;
     let arguments = text.lines().find_map(|line| line.trim().strip_prefix("cargo xtask ")).unwrap();
-    let printed = folder.succeed("sh", &["-c", &format!("\"$0\" {arguments}"), env!("CARGO_BIN_EXE_xtask")]);
+    let printed = folder.succeed("sh", &["-c", &format!("\"$0\" {arguments}"), env!("CARGO_BIN_EXE_cuda100")]);
     assert!(printed.contains("has no faults"), "{printed}");
 }
 

@@ -13,7 +13,7 @@ fn temporary(runner: &Folder) -> &Path {
 
 fn step(days: &Folder, runner: &Folder, secrets: &[(&str, &str)], arguments: &[&str]) -> Ran {
     days.write_program(".ci/jetson.sh", &fs::read_to_string(repository().join(".ci/jetson.sh")).unwrap());
-    runner.write_program("cargo", &format!("#!/bin/sh\nshift\nexec '{}' \"$@\"\n", env!("CARGO_BIN_EXE_xtask")));
+    runner.write_program("cargo", &format!("#!/bin/sh\nshift\nexec '{}' \"$@\"\n", env!("CARGO_BIN_EXE_cuda100")));
     let place = runner.path.display();
     let [path, output, summary] =
         [format!("{place}:/usr/bin:/bin"), format!("{place}/output"), format!("{place}/summary")];

@@ -7,7 +7,7 @@ use kernel_build::nvcc::Nvcc;
 use report::{Table, say, units};
 
 use crate::{
-    Verdict,
+    Verdict, invocation,
     remote::{self, Session},
 };
 
@@ -60,7 +60,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
         table.row([*what, state, if found.is_empty() { "none" } else { found }]);
         table.notes.extend(cure.iter().map(|cure| format!("{what}: {cure}.")));
     }
-    say(table.to_text());
+    say(invocation::respell(&table.to_text()));
     let is_ready = findings.iter().all(|finding| finding.cure.is_none() || !finding.is_needed);
     say(if is_ready { "It is ready to run days." } else { "It is not ready to run days." });
     Ok(if is_ready { Verdict::Pass } else { Verdict::Fail })

@@ -1,38 +1,13 @@
 //! The files of a new workspace.
 
-use std::{
-    fs,
-    path::{Path, PathBuf},
-};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::{Result, ensure};
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use toml_edit::DocumentMut;
 
-use crate::workspace::Workspace;
-
-const TAKEN: [&str; 15] = [
-    ".cargo",
-    ".ci/jetson.sh",
-    ".ci/tools.sh",
-    ".clang-format",
-    ".gitattributes",
-    ".github/workflows",
-    ".gitignore",
-    "Cargo.lock",
-    "Cargo.toml",
-    "LICENSE",
-    "crates",
-    "docs",
-    "rustfmt.toml",
-    "template",
-    "xtask",
-];
-/// These test the tools, some of them against the course's own days.
-const LEFT: [&str; 3] = ["crates/conformance", "crates/primitives-tests", "xtask/tests"];
-/// Files that a new workspace has in place of the course's.
-const SUBSTITUTES: [(&str, &str); 2] =
-    [("README.md", include_str!("../../starter/README.md")), (".ci/run", include_str!("../../starter/ci.sh"))];
+/// Each file's path and bytes, which build.rs took from `starter/`.
+const CARRIED: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/starter.rs"));
 
 pub struct File {
     /// From the workspace's root.
@@ -41,31 +16,19 @@ pub struct File {
 }
 
 pub fn files() -> Result<Vec<File>> {
-    let mut files = originals()?;
-    for file in &mut files {
-        let text = || str::from_utf8(&file.bytes);
-        let adapted = match file.path.to_str() {
-            Some("Cargo.toml") => without_days(text()?)?,
-            Some("xtask/Cargo.toml") => without_tests(text()?)?,
-            Some(page) if page.starts_with("docs/") && page.ends_with(".md") => without_links_to_days(text()?),
-            _ => continue,
+    let is_carried = |path: &str| CARRIED.iter().any(|(carried, _)| carried.starts_with(path));
+    ensure!(is_carried("Cargo.toml"), "this workspace was itself made by init; run init in the course's folder");
+    let adapt = |&(path, bytes): &(&str, &[u8])| {
+        let text = || str::from_utf8(bytes);
+        let bytes = match path {
+            "Cargo.toml" => without_days(text()?)?.into(),
+            _ if path.ends_with("/Cargo.toml") => without_tests(text()?)?.into(),
+            _ if path.starts_with("docs/") && path.ends_with(".md") => without_links_out(text()?, is_carried).into(),
+            _ => bytes.into(),
         };
-        file.bytes = adapted.into_bytes();
-    }
-    files.extend(SUBSTITUTES.map(|(path, text)| File { path: path.into(), bytes: text.into() }));
-    Ok(files)
-}
-
-/// Where the files come from: the workspace that the command was run in.
-fn originals() -> Result<Vec<File>> {
-    let workspace = Workspace::find()?;
-    let is_among = |path: &Path, folders: &[&str]| folders.iter().any(|folder| path.starts_with(folder));
-    let read = |path: PathBuf| {
-        let bytes =
-            fs::read(workspace.root.join(&path)).with_context(|| format!("could not read {}", path.display()))?;
-        Ok(File { path, bytes })
+        Ok(File { path: path.into(), bytes })
     };
-    workspace.files()?.into_iter().filter(|path| is_among(path, &TAKEN) && !is_among(path, &LEFT)).map(read).collect()
+    CARRIED.iter().map(adapt).collect()
 }
 
 fn without_days(manifest: &str) -> Result<String> {
@@ -77,18 +40,19 @@ fn without_days(manifest: &str) -> Result<String> {
     Ok(manifest.to_string())
 }
 
+/// The tools' `tests/` and `benches/` stay behind, since some need the course's days.
 fn without_tests(manifest: &str) -> Result<String> {
     let mut manifest: DocumentMut = manifest.parse()?;
-    manifest.retain(|key, _| key != "test" && key != "dev-dependencies");
+    manifest.retain(|key, _| key != "test" && key != "bench");
     Ok(manifest.to_string())
 }
 
 /// `[day 1](../day001)` would lead to the user's own first day, or nowhere.
-fn without_links_to_days(page: &str) -> String {
+fn without_links_out(page: &str, is_carried: impl Fn(&str) -> bool) -> String {
     let (mut text, mut copied) = (String::new(), 0);
     for (event, span) in Parser::new_ext(page, Options::ENABLE_TABLES).into_offset_iter() {
         if let Event::Start(Tag::Link { dest_url, .. }) = event
-            && (dest_url.starts_with("../day") || LEFT.iter().any(|left| dest_url.starts_with(&format!("../{left}"))))
+            && dest_url.strip_prefix("../").and_then(|it| it.split('#').next()).is_some_and(|path| !is_carried(path))
             && let Some((label, _)) = page[span.start + 1..span.end].rsplit_once("](")
         {
             text.extend([&page[copied..span.start], label, " (in the course)"]);

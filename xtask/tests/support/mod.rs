@@ -60,7 +60,7 @@ impl Folder {
     }
 
     pub fn xtask_with(&self, environment: &[(&str, &str)], arguments: &[&str]) -> Ran {
-        self.run(env!("CARGO_BIN_EXE_xtask"), environment, arguments)
+        self.run(env!("CARGO_BIN_EXE_cuda100"), environment, arguments)
     }
 
     pub fn run(&self, program: &str, environment: &[(&str, &str)], arguments: &[&str]) -> Ran {
