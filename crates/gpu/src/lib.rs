@@ -10,6 +10,7 @@ mod cuda;
 mod device;
 mod emulated;
 mod gpu;
+mod half;
 mod host_memory;
 mod host_visible;
 mod launch;
@@ -35,6 +36,7 @@ pub use crate::{
     cuda::DriverError,
     device::DeviceInfo,
     gpu::Gpu,
+    half::Half,
     host_visible::HostVisible,
     launch::{Integer, Launch},
     pinned::Pinned,

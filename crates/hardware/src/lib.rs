@@ -1,7 +1,8 @@
-//! Limits of NVIDIA chips, and the arithmetic of sectors, banks, occupancy and textures.
+//! Limits of NVIDIA chips, and the arithmetic of sectors, banks, occupancy, textures and halves.
 
 mod chip;
 mod dim3;
+pub mod half;
 mod occupancy;
 pub mod texture;
 pub mod traffic;

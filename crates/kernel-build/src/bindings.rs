@@ -114,6 +114,7 @@ pub unsafe fn {function}(gpu: &::gpu::Gpu, launch: ::gpu::Launch<'_>{declared}) 
         Ok(match ty {
             Type::Void | Type::Bool => "u8".into(),
             Type::Int { bytes, signed } => format!("{}{}", if *signed { 'i' } else { 'u' }, bytes * 8),
+            Type::Float { bytes: 2 } => "::gpu::Half".into(),
             Type::Float { bytes: bytes @ (4 | 8) } => format!("f{}", bytes * 8),
             Type::Float { .. } => bail!("a GPU has no long double; use double"),
             Type::Pointer { .. } => "u64".into(),
@@ -164,7 +165,7 @@ fn innermost(ty: &Type) -> &Type {
 fn is_vector(name: &str, fields: &[Field]) -> bool {
     let has_axes =
         fields.iter().map(|field| field.name.as_str()).eq(["x", "y", "z", "w"].into_iter().take(fields.len()));
-    has_axes && name.starts_with(char::is_lowercase) && name.ends_with(&fields.len().to_string())
+    has_axes && name.trim_start_matches("__").starts_with(char::is_lowercase) && name.ends_with(&fields.len().to_string())
 }
 
 /// A C++ name as Rust can spell it, even when it is a keyword or one of the binding's own parameters.

@@ -99,7 +99,11 @@ pub fn for_emulator(source: &Path, scratch: &Path, options: &Options) -> Result<
     });
     let (translation, warnings) = kernels.map_err(name_missing_feature)?;
     runtime??;
-    let (library, debug_info) = compiler.link()?;
+    let mut objects = vec![scratch.join("kernels.o"), scratch.join("runtime.o")];
+    if translation.text.contains("cuda100_half_abi.h") {
+        objects.push(compiler.half_arithmetic()?);
+    }
+    let (library, debug_info) = compiler.link(&objects)?;
     let description = describe::describe(&library, &debug_info, &translation, source)?;
     Ok(Compiled { library, description, inputs: translation.files, warnings })
 }
@@ -131,6 +135,12 @@ impl Compiler<'_> {
         let mut command = self.with_headers();
         command.args(["-O1", "-fno-builtin", "-c"]).arg(self.scratch.join(headers::RUNTIME));
         process::run(command.arg("-o").arg(self.scratch.join("runtime.o"))).map(drop)
+    }
+
+    fn half_arithmetic(&self) -> Result<PathBuf> {
+        let (mut command, object) = (self.with_headers(), self.scratch.join("half.o"));
+        command.args(["-O2", "-c"]).arg(self.scratch.join(headers::HALF_ARITHMETIC));
+        process::run(command.arg("-o").arg(&object)).map(|_| object)
     }
 
     fn kernels(&self, source: &Path) -> Result<(translate::Translation, String)> {
@@ -173,9 +183,8 @@ impl Compiler<'_> {
     }
 
     /// Returns the library and the file that holds its debug information.
-    fn link(&self) -> Result<(PathBuf, PathBuf)> {
+    fn link(&self, objects: &[PathBuf]) -> Result<(PathBuf, PathBuf)> {
         let library = self.scratch.join("kernels.so");
-        let objects = ["kernels.o", "runtime.o"].map(|name| self.scratch.join(name));
         let is_apple = env::var("CARGO_CFG_TARGET_VENDOR").map_or(cfg!(target_vendor = "apple"), |it| it == "apple");
         let mut command = self.command();
         command.arg("-shared").args(objects).arg("-o").arg(&library);
@@ -197,10 +206,11 @@ const MISSING_FEATURES: &[(&[&str], &str)] = &[
     (&["cub/", "thrust/", "cuda/std", "cuda/atomic", "cuda/barrier", "cuda/pipeline"], "CUB, Thrust or libcu++"),
     (&["cublas", "curand", "cufft", "cudnn", "cusparse"], "NVIDIA's libraries"),
     (&["mma.h", "wmma"], "tensor cores"),
-    (&["__half", "2half", "‘half’", "'half'", "half2", "cuda_bf16", "cuda_fp8"], "reduced-precision floating point"),
+    (&["bfloat16", "cuda_bf16", "cuda_fp8", "__nv_fp8"], "bfloat16 or 8-bit floating point"),
     (&["tex1D", "tex2DL", "tex2Dg", "tex3D", "surf2D", "cudaSurfaceObject_t"], "surfaces, or textures beyond tex2D"),
     (&["__match_a", "__reduce_", "__nanosleep", "__dp4a", "__dp2a", "__pipeline"], "intrinsics newer than sm_53"),
     (&["atomicAdd(double"], "atomicAdd on double below sm_60"),
+    (&["atomicAdd(half", "atomicAdd(__half"], "atomicAdd on half2 below sm_60, or on half below sm_70"),
     (&["__shfl(", "__shfl_down(", "__shfl_up(", "__shfl_xor(", "__ballot("], "warp functions without `_sync`"),
     (&["clock64"], "the GPU's clock"),
     (&["frame size"], "more than 128 KiB of local variables in one function (a stack overflow)"),

@@ -17,10 +17,13 @@ const FILES: &[(&str, &str)] = carried![
     "include/cuda100/reduce.cuh",
     "include/cuda100/scan.cuh",
     "include/cuda100/warp.cuh",
+    "emulator/half.cpp",
     "emulator/runtime.cpp",
     "emulator/include/cuda100_abi.h",
     "emulator/include/cuda100_atomics.h",
     "emulator/include/cuda100_glue.h",
+    "emulator/include/cuda100_half_abi.h",
+    "emulator/include/cuda100_half_types.h",
     "emulator/include/cuda100_host_types.h",
     "emulator/include/cuda100_integers.h",
     "emulator/include/cuda100_math.h",
@@ -28,6 +31,7 @@ const FILES: &[(&str, &str)] = carried![
     "emulator/include/cuda100_sync.h",
     "emulator/include/cuda100_textures.h",
     "emulator/include/cuda100_vectors.h",
+    "emulator/include/cuda_fp16.h",
     "emulator/include/math_constants.h",
 ];
 
@@ -37,7 +41,6 @@ const EMPTY_HEADERS: &[&str] = &[
     "cooperative_groups.h",
     "cublas_v2.h",
     "cuda.h",
-    "cuda_fp16.h",
     "cuda_runtime.h",
     "cuda_runtime_api.h",
     "cuda_profiler_api.h",
@@ -54,6 +57,7 @@ const EMPTY_HEADERS: &[&str] = &[
 pub const SHARED_INCLUDE: &str = "include";
 pub const EMULATOR_INCLUDE: &str = "emulator/include";
 pub const RUNTIME: &str = "emulator/runtime.cpp";
+pub const HALF_ARITHMETIC: &str = "emulator/half.cpp";
 
 pub fn unpack(into: &Path) -> Result<()> {
     let carried = FILES.iter().map(|(path, text)| (into.join(path), *text));

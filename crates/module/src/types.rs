@@ -64,6 +64,7 @@ impl fmt::Display for Type {
                 };
                 write!(f, "{}{name}", if *signed { "" } else { "unsigned " })
             }
+            Type::Float { bytes: 2 } => f.write_str("half"),
             Type::Float { bytes } => f.write_str(if *bytes == 4 { "float" } else { "double" }),
             Type::Pointer { to, is_const } => write!(f, "{}{to}*", if *is_const { "const " } else { "" }),
             Type::Array { of, len } => write!(f, "{of}[{len}]"),

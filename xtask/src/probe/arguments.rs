@@ -2,6 +2,7 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use emulator::Device;
+use hardware::half;
 use module::{Kernel, Type};
 use rand::{Rng, SeedableRng, rngs::Xoshiro256PlusPlus};
 
@@ -76,6 +77,8 @@ fn allocate(device: &mut Device, element: &Type, word: &str, shortest: usize, ra
 fn seeded(ty: &Type, integer_bound: u64, random: u64) -> u64 {
     let unit = (random >> 40) as f32 / (1 << 24) as f32;
     match *ty {
+        // Only 11 bits, so that none rounds up to 1.
+        Type::Float { bytes: 2 } => half::nearest((random >> 53) as f64 / 2048.0).into(),
         Type::Float { bytes: 4 } => unit.to_bits().into(),
         Type::Float { .. } => f64::from(unit).to_bits(),
         Type::Int { bytes: 1, signed } => random % if signed { 128 } else { 256 },
@@ -107,7 +110,11 @@ fn parse(ty: &Type, text: &str) -> Result<u64> {
     match *ty {
         Type::Float { bytes } => {
             let value: f64 = text.parse().or(text.trim_end_matches('f').parse()).ok().context("it takes a number")?;
-            Ok(if bytes == 4 { (value as f32).to_bits().into() } else { value.to_bits() })
+            Ok(match bytes {
+                2 => half::nearest(value).into(),
+                4 => (value as f32).to_bits().into(),
+                _ => value.to_bits(),
+            })
         }
         Type::Bool => ["false", "true", "0", "1"]
             .iter()

@@ -37,6 +37,7 @@ inline unsigned __umulhi(unsigned a, unsigned b) { return static_cast<cuda100::B
 inline cuda100::Bits __umul64hi(cuda100::Bits a, cuda100::Bits b) { return static_cast<__uint128_t>(a) * b >> 64; }
 inline unsigned __umul24(unsigned a, unsigned b) { return (a & 0xffffff) * (b & 0xffffff); }
 inline int __mul24(int a, int b) { return unsigned(int(unsigned(a) << 8) >> 8) * unsigned(int(unsigned(b) << 8) >> 8); }
+inline int __hadd(int a, int b) { return (static_cast<long long>(a) + b) >> 1; }
 inline unsigned __sad(int a, int b, unsigned sum) { return sum + (unsigned(max(a, b)) - unsigned(min(a, b))); }
 inline unsigned __usad(unsigned a, unsigned b, unsigned sum) { return sum + (max(a, b) - min(a, b)); }
 

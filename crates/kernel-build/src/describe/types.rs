@@ -79,6 +79,7 @@ fn convert<'a>(unit: Unit<'a>, holder: &Entry<'a>, follows_pointers: bool) -> Re
             Some(Type::Struct { name, bytes, align, fields }) if name.is_empty() => {
                 Type::Struct { name: alias.unwrap_or(format!("Unnamed{}", entry.offset().0)), bytes, align, fields }
             }
+            Some(Type::Struct { name, bytes, .. }) if name == "__half" => Type::Float { bytes },
             other => other.unwrap_or(Type::Void),
         },
     })
