@@ -2,6 +2,7 @@ fn main() {
     for name in [
         "counts",
         "faults",
+        "halves",
         "intrinsics",
         "lookalikes",
         "matmul",

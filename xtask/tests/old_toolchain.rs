@@ -66,6 +66,7 @@ fn sources(extension: &str) -> Vec<PathBuf> {
 fn kernel_files() -> Vec<PathBuf> {
     let mut files: Vec<PathBuf> = sources("cu").into_iter().filter(|path| !path.ends_with("cub.cu")).collect();
     files.push(repository().join("crates/primitives-tests/kernels/primitives.cu"));
+    files.extend(Some(repository().join("day047/tests/arithmetic/arithmetic.cu")).filter(|path| path.exists()));
     assert!(files.iter().any(|path| path.ends_with("day001/src/vector_add.cu")));
     files
 }
@@ -119,19 +120,22 @@ fn gxx(compiler: &Path, source: &Path) -> Result<()> {
 
 fn nvrtc_refuses_what_a_nano_would(cuda: &Path) -> Result<()> {
     let folder = tempfile::tempdir()?;
-    for body in ["atomicAdd(out, 1.0);", "*out = __match_any_sync(~0u, 1);", "auto [a, b] = make_int2(1, 2);"] {
+    let too_new = ["atomicAdd(out, 1.0);", "*out = __match_any_sync(~0u, 1);", "auto [a, b] = make_int2(1, 2);"];
+    for body in too_new.into_iter().chain(["*out = __hmax(half(1), half(2));", "make_half2(half(1), half(2));"]) {
         let source = folder.path().join("new.cu");
-        fs::write(&source, format!("__global__ void kernel(double* out) {{ {body} }}"))?;
-        ensure!(nvrtc(cuda, &source).is_err_and(|error| error.to_string().contains("new.cu(1)")), "accepted {body}");
+        fs::write(&source, format!("#include <cuda_fp16.h>\n__global__ void kernel(double* out) {{ {body} }}"))?;
+        ensure!(nvrtc(cuda, &source).is_err_and(|error| error.to_string().contains("new.cu(2)")), "accepted {body}");
     }
     Ok(())
 }
 
-/// This NVRTC is the desktop's, which knows `compute_52` and not the Nano's 53. They differ only in half precision.
+/// This NVRTC is the desktop's, which knows `compute_52` and not the Nano's 53. They differ only in half precision,
+/// which a header of ours declares.
 fn nvrtc(cuda: &Path, source: &Path) -> Result<()> {
     type Text = *const c_char;
     let c_string = |text: String| CString::new(text).unwrap();
-    let includes = [source.parent().unwrap().to_owned(), repository().join("crates/kernel-build/include")];
+    let [ours, toolkits] = ["crates/kernel-build/include", "xtask/tests/cuda-10.2"].map(|it| repository().join(it));
+    let includes = [source.parent().unwrap().to_owned(), ours, toolkits];
     let options = ["--std=c++14".into(), "--gpu-architecture=compute_52".into()].into_iter();
     let options: Vec<_> = options.chain(includes.map(|it| format!("-I{}", it.display()))).map(c_string).collect();
     let options: Vec<Text> = options.iter().map(|option| option.as_ptr()).collect();

@@ -93,6 +93,24 @@ fn what_the_emulator_lacks_is_named() {
 }
 
 #[test]
+fn halves_are_seeded_parsed_and_counted() {
+    let source = r#"#include <cuda_fp16.h>
+__global__ void k(half* out, const half2* in, half2 by) {
+  const half2 seeded = in[threadIdx.x];
+  assert(seeded >= __float2half2_rn(0) && seeded < __float2half2_rn(1) && seeded.x + seeded.y > half(0));
+  out[threadIdx.x] = __low2half(seeded * by);
+  if (threadIdx.x == 0) printf("%g %g", __low2float(by), __high2float(by));
+}"#;
+    let ran = json(&probe(source, "k", "--format json -- 64 64 0.1,-2").gives(0, ""));
+    assert_eq!(ran["printed"], "0.0999756 -2");
+    assert_eq!((&ran["totals"]["global_load_sectors"], &ran["totals"]["global_store_sectors"]), (&8.into(), &4.into()));
+
+    let atomic = "#include <cuda_fp16.h>\n__global__ void k(half* sum) { atomicAdd(sum, half(1)); }";
+    probe(atomic, "k", "-- 1").gives(2, "on half below sm_70");
+    probe(atomic, "k", "--arch sm_90 -- 1").gives(0, "no faults");
+}
+
+#[test]
 fn a_compiler_error_points_at_the_users_line() {
     probe("__global__ void k(int* a) {\n  a[0] = b;\n}\n", "k", "-- 1").gives(2, "My Kernel.CU:2:");
     probe("__global__ void k(int* a) {\n  a[0 = 1;\n}\n", "k", "-- 1").gives(2, "My Kernel.CU:2: error: this `[`");

@@ -9,6 +9,7 @@ use module::{Description, Type};
 
 gpu::kernels!(counts = "counts");
 gpu::kernels!(faults = "faults");
+gpu::kernels!(halves = "halves");
 gpu::kernels!(intrinsics = "intrinsics");
 gpu::kernels!(lookalikes = "lookalikes");
 gpu::kernels!(matmul = "matmul");

@@ -1,4 +1,5 @@
-// The arithmetic behind cuda_fp16.h, linked only into the libraries that include it. It is optimised and uninstrumented.
+// The arithmetic behind cuda_fp16.h, linked only into the libraries that include it. It is optimised and
+// uninstrumented.
 #include "cuda100_half_abi.h"
 
 namespace {
@@ -37,8 +38,10 @@ unsigned round_to_half(double value, Rounding rounding) {
   const Bits bits = same_bits<Bits>(value), leading_one = 1ull << kDoubleFractionBits;
   const unsigned sign = bits >> 48 & kSign;
   const int exponent = static_cast<int>(bits >> kDoubleFractionBits & 0x7ff) - kDoubleBias;
-  const bool is_nearest = rounding == Rounding::Nearest, is_outward = rounding == (sign ? Rounding::Down : Rounding::Up);
-  if (exponent > kHighestExponent) return sign | (is_nearest || is_outward || exponent > kDoubleBias ? kInfinity : kLargest);
+  const bool is_nearest = rounding == Rounding::Nearest,
+             is_outward = rounding == (sign ? Rounding::Down : Rounding::Up);
+  if (exponent > kHighestExponent)
+    return sign | (is_nearest || is_outward || exponent > kDoubleBias ? kInfinity : kLargest);
   if (exponent < kLowestExponent - kFractionBits - 1) return sign | (is_outward && value != 0);
 
   // A subnormal keeps fewer bits. In a normal number the leading one adds to the exponent's field, as does a carry.
@@ -47,6 +50,13 @@ unsigned round_to_half(double value, Rounding rounding) {
   const Bits significand = (bits & (leading_one - 1)) | leading_one, last_place = 1ull << dropped;
   const Bits bias = is_nearest ? last_place / 2 - 1 + (significand >> dropped & 1) : is_outward ? last_place - 1 : 0;
   return sign | (((scale - kLowestExponent) << kFractionBits) + ((significand + bias) >> dropped));
+}
+
+// Unlike any other, a double's NaN keeps its sign and the top of its fraction.
+unsigned double_to_half(double value) {
+  if (value == value) return round_to_half(value, Rounding::Nearest);
+  const Bits bits = same_bits<Bits>(value);
+  return (bits >> 48 & kSign) | 0x7e00 | (bits >> (kDoubleFractionBits - kFractionBits) & 0x3ff);
 }
 
 // A double holds the product exactly. It rounds the sum only where the product is under 2^-31 of c, and then the sum is

@@ -165,7 +165,9 @@ fn innermost(ty: &Type) -> &Type {
 fn is_vector(name: &str, fields: &[Field]) -> bool {
     let has_axes =
         fields.iter().map(|field| field.name.as_str()).eq(["x", "y", "z", "w"].into_iter().take(fields.len()));
-    has_axes && name.trim_start_matches("__").starts_with(char::is_lowercase) && name.ends_with(&fields.len().to_string())
+    has_axes
+        && name.trim_start_matches("__").starts_with(char::is_lowercase)
+        && name.ends_with(&fields.len().to_string())
 }
 
 /// A C++ name as Rust can spell it, even when it is a keyword or one of the binding's own parameters.

@@ -7,6 +7,7 @@ enum class Rounding { Nearest, TowardZero, Down, Up };
 
 float widen_half(unsigned bits);
 unsigned round_to_half(double value, Rounding rounding = Rounding::Nearest);
+unsigned double_to_half(double value);
 unsigned half_fma(unsigned a, unsigned b, unsigned c);
 unsigned half2_fma(unsigned a, unsigned b, unsigned c);
 

@@ -1,7 +1,7 @@
 // __half and __half2, and the conversions to and from them.
 //
-// Both types copy as plain bytes, and each function here reads an operand once, whole. So the emulator sees the accesses
-// that a GPU would make.
+// Both types copy as plain bytes, and each function here reads an operand once, whole. So the emulator sees the
+// accesses that a GPU would make.
 #pragma once
 
 #include "cuda100_half_abi.h"
@@ -56,7 +56,7 @@ struct alignas(2) __half {
 
 #ifndef __CUDA_NO_HALF_CONVERSIONS__
   CUDA100_HALF_FROM(float)
-  CUDA100_HALF_FROM(double)
+  __half(double value) : __x(cuda100::double_to_half(value)) {}
   CUDA100_HALF_CASTS(short)
   CUDA100_HALF_CASTS(int)
   CUDA100_HALF_CASTS(long)
@@ -97,10 +97,10 @@ CUDA100_UNSEEN unsigned pair_of(unsigned low, unsigned high) { return (low & 0xf
 }  // namespace cuda100
 
 // Each defines a function whose result has the bits `result`, in terms of its operands' bits a, b and c.
-#define CUDA100_HALF_BODY(operands, ...)  \
-  {                                       \
-    using namespace cuda100;              \
-    operands;                             \
+#define CUDA100_HALF_BODY(operands, ...) \
+  {                                      \
+    using namespace cuda100;             \
+    operands;                            \
     return {FromBits::Tag, __VA_ARGS__}; \
   }
 #define CUDA100_HALF_1(To, name, From, result) \
@@ -108,9 +108,10 @@ CUDA100_UNSEEN unsigned pair_of(unsigned low, unsigned high) { return (low & 0xf
 #define CUDA100_HALF_2(To, name, From, result)          \
   inline To name(const From& first, const From& second) \
       CUDA100_HALF_BODY(const unsigned a = bits_of(first); const unsigned b = bits_of(second), result)
-#define CUDA100_HALF_3(T, name, result)                                                                          \
-  inline T name(const T& first, const T& second, const T& third) CUDA100_HALF_BODY(                              \
-      const unsigned a = bits_of(first); const unsigned b = bits_of(second); const unsigned c = bits_of(third), result)
+#define CUDA100_HALF_3(T, name, result)                                                        \
+  inline T name(const T& first, const T& second, const T& third)                               \
+      CUDA100_HALF_BODY(const unsigned a = bits_of(first); const unsigned b = bits_of(second); \
+                        const unsigned c = bits_of(third), result)
 
 inline short __half_as_short(const __half& h) { return cuda100::bits_of(h); }
 inline unsigned short __half_as_ushort(const __half& h) { return cuda100::bits_of(h); }
@@ -137,7 +138,7 @@ inline float2 __half22float2(const __half2& h) {
 }
 
 inline __half __float2half(float x) { return {cuda100::FromBits::Tag, cuda100::round_to_half(x)}; }
-inline __half __double2half(double x) { return {cuda100::FromBits::Tag, cuda100::round_to_half(x)}; }
+inline __half __double2half(double x) { return {cuda100::FromBits::Tag, cuda100::double_to_half(x)}; }
 inline __half2 __floats2half2_rn(float low, float high) {
   return {cuda100::FromBits::Tag, cuda100::pair_of(cuda100::round_to_half(low), cuda100::round_to_half(high))};
 }
@@ -145,8 +146,10 @@ inline __half2 __float2half2_rn(float x) { return __floats2half2_rn(x, x); }
 inline __half2 __float22half2_rn(float2 both) { return __floats2half2_rn(both.x, both.y); }
 
 // An integer that a double would round is far past the largest half.
-#define CUDA100_TO_HALF(name, From, rounding) \
-  inline __half name(From x) { return {cuda100::FromBits::Tag, cuda100::round_to_half(x, cuda100::Rounding::rounding)}; }
+#define CUDA100_TO_HALF(name, From, rounding)                                                \
+  inline __half name(From x) {                                                               \
+    return {cuda100::FromBits::Tag, cuda100::round_to_half(x, cuda100::Rounding::rounding)}; \
+  }
 #define CUDA100_TO_HALF_ROUNDINGS(name, From)           \
   CUDA100_TO_HALF(__##name##2half_rn, From, Nearest)    \
   CUDA100_TO_HALF(__##name##2half_rz, From, TowardZero) \

@@ -13,8 +13,8 @@
 #define CUDART_INF_FP16 __ushort_as_half(0x7c00)
 #define CUDART_NAN_FP16 __ushort_as_half(0x7fff)
 
-// Defines `name` for a half and `name2` for both halves of a half2. `result` is a double, in terms of the operands x and
-// y. That has over twice a half's digits, so rounding a sum, product, quotient or root twice does no harm.
+// Defines `name` for a half and `name2` for both halves of a half2. `result` is a double, in terms of the operands x
+// and y. That has over twice a half's digits, so rounding a sum, product, quotient or root twice does no harm.
 #define CUDA100_HALF_UNARY(name, name2, result)        \
   namespace cuda100 {                                  \
   CUDA100_UNSEEN unsigned lane_##name(unsigned a) {    \
@@ -35,24 +35,25 @@
   CUDA100_HALF_2(__half2, name2, __half2, pair_of(lane_##name(a, b), lane_##name(a >> 16, b >> 16)))
 
 // Here x is the multiply-add, already rounded.
-#define CUDA100_HALF_FMA(suffix, result)                                          \
-  namespace cuda100 {                                                             \
-  CUDA100_UNSEEN unsigned lane_fma##suffix(unsigned a, unsigned b, unsigned c) {  \
-    const double x = widen_half(half_fma(a, b, c));                               \
-    return round_to_half(result);                                                 \
-  }                                                                               \
-  }                                                                               \
-  CUDA100_HALF_3(__half, __hfma##suffix, lane_fma##suffix(a, b, c))               \
-  CUDA100_HALF_3(__half2, __hfma2##suffix, pair_of(lane_fma##suffix(a, b, c), lane_fma##suffix(a >> 16, b >> 16, c >> 16)))
+#define CUDA100_HALF_FMA(suffix, result)                                         \
+  namespace cuda100 {                                                            \
+  CUDA100_UNSEEN unsigned lane_fma##suffix(unsigned a, unsigned b, unsigned c) { \
+    const double x = widen_half(half_fma(a, b, c));                              \
+    return round_to_half(result);                                                \
+  }                                                                              \
+  }                                                                              \
+  CUDA100_HALF_3(__half, __hfma##suffix, lane_fma##suffix(a, b, c))              \
+  CUDA100_HALF_3(__half2, __hfma2##suffix,                                       \
+                 pair_of(lane_fma##suffix(a, b, c), lane_fma##suffix(a >> 16, b >> 16, c >> 16)))
 
 namespace cuda100 {
 // NaN gives 0.
 CUDA100_UNSEEN double clamp_to_unit(double x) { return x > 1 ? 1 : x > 0 ? x : 0; }
 }  // namespace cuda100
 
-#define CUDA100_HALF_ARITHMETIC(name, result)              \
-  CUDA100_HALF_BINARY(name, name##2, result)               \
-  CUDA100_HALF_BINARY(name##_rn, name##2_rn, result)       \
+#define CUDA100_HALF_ARITHMETIC(name, result)        \
+  CUDA100_HALF_BINARY(name, name##2, result)         \
+  CUDA100_HALF_BINARY(name##_rn, name##2_rn, result) \
   CUDA100_HALF_BINARY(name##_sat, name##2_sat, clamp_to_unit(result))
 CUDA100_HALF_ARITHMETIC(__hadd, x + y)
 CUDA100_HALF_ARITHMETIC(__hsub, x - y)
@@ -88,26 +89,26 @@ CUDA100_HALF_UNARY(hcos, h2cos, cos(x))
 CUDA100_HALF_UNARY(htanh, h2tanh, tanh(x))
 
 // A comparison of two half2s gives 1.0 or 0.0 in each half, or all ones or zeros there, or whether it holds for both.
-#define CUDA100_HALF_COMPARISON(name, holds)                                                               \
-  namespace cuda100 {                                                                                      \
-  CUDA100_UNSEEN unsigned lane_##name(unsigned a, unsigned b) {                                            \
-    const float x = widen_half(a), y = widen_half(b);                                                      \
-    return holds ? 0xffff : 0;                                                                             \
-  }                                                                                                        \
-  }                                                                                                        \
-  inline bool __h##name(const __half& a, const __half& b) {                                                \
-    return cuda100::lane_##name(cuda100::bits_of(a), cuda100::bits_of(b));                                 \
-  }                                                                                                        \
-  inline unsigned __h##name##2_mask(const __half2& first, const __half2& second) {                         \
-    const unsigned a = cuda100::bits_of(first), b = cuda100::bits_of(second);                              \
-    return cuda100::pair_of(cuda100::lane_##name(a, b), cuda100::lane_##name(a >> 16, b >> 16));           \
-  }                                                                                                        \
-  inline __half2 __h##name##2(const __half2& a, const __half2& b) {                                        \
-    return {cuda100::FromBits::Tag, __h##name##2_mask(a, b) & 0x3c003c00};                                 \
-  }                                                                                                        \
+#define CUDA100_HALF_COMPARISON(name, holds)                                                     \
+  namespace cuda100 {                                                                            \
+  CUDA100_UNSEEN unsigned lane_##name(unsigned a, unsigned b) {                                  \
+    const float x = widen_half(a), y = widen_half(b);                                            \
+    return holds ? 0xffff : 0;                                                                   \
+  }                                                                                              \
+  }                                                                                              \
+  inline bool __h##name(const __half& a, const __half& b) {                                      \
+    return cuda100::lane_##name(cuda100::bits_of(a), cuda100::bits_of(b));                       \
+  }                                                                                              \
+  inline unsigned __h##name##2_mask(const __half2& first, const __half2& second) {               \
+    const unsigned a = cuda100::bits_of(first), b = cuda100::bits_of(second);                    \
+    return cuda100::pair_of(cuda100::lane_##name(a, b), cuda100::lane_##name(a >> 16, b >> 16)); \
+  }                                                                                              \
+  inline __half2 __h##name##2(const __half2& a, const __half2& b) {                              \
+    return {cuda100::FromBits::Tag, __h##name##2_mask(a, b) & 0x3c003c00};                       \
+  }                                                                                              \
   inline bool __hb##name##2(const __half2& a, const __half2& b) { return __h##name##2_mask(a, b) == ~0u; }
 // Those that end in u are also true where either operand is NaN.
-#define CUDA100_HALF_COMPARISONS(name, op)                  \
+#define CUDA100_HALF_COMPARISONS(name, op)                    \
   CUDA100_HALF_COMPARISON(name, (x == x && y == y && x op y)) \
   CUDA100_HALF_COMPARISON(name##u, (x != x || y != y || x op y))
 CUDA100_HALF_COMPARISONS(eq, ==)
@@ -137,20 +138,20 @@ inline int __hisinf(const __half& h) {
 #define CUDA100_HALF_RELATION(T, op, function) \
   inline bool operator op(const T& a, const T& b) { return function(a, b); }
 // `two` is 2 for a half2, and `both` starts the names of its comparisons.
-#define CUDA100_HALF_OPERATORS(T, two, both)                   \
-  CUDA100_HALF_OPERATOR(T, +, __hadd##two)                     \
-  CUDA100_HALF_OPERATOR(T, -, __hsub##two)                     \
-  CUDA100_HALF_OPERATOR(T, *, __hmul##two)                     \
-  CUDA100_HALF_OPERATOR(T, /, __h##two##div)                   \
-  CUDA100_HALF_STEP(T, ++, __hadd##two)                        \
-  CUDA100_HALF_STEP(T, --, __hsub##two)                        \
-  CUDA100_HALF_RELATION(T, ==, both##eq##two)                  \
-  CUDA100_HALF_RELATION(T, !=, both##neu##two)                 \
-  CUDA100_HALF_RELATION(T, <, both##lt##two)                   \
-  CUDA100_HALF_RELATION(T, <=, both##le##two)                  \
-  CUDA100_HALF_RELATION(T, >, both##gt##two)                   \
-  CUDA100_HALF_RELATION(T, >=, both##ge##two)                  \
-  inline T operator+(const T& a) { return a; }                 \
+#define CUDA100_HALF_OPERATORS(T, two, both)   \
+  CUDA100_HALF_OPERATOR(T, +, __hadd##two)     \
+  CUDA100_HALF_OPERATOR(T, -, __hsub##two)     \
+  CUDA100_HALF_OPERATOR(T, *, __hmul##two)     \
+  CUDA100_HALF_OPERATOR(T, /, __h##two##div)   \
+  CUDA100_HALF_STEP(T, ++, __hadd##two)        \
+  CUDA100_HALF_STEP(T, --, __hsub##two)        \
+  CUDA100_HALF_RELATION(T, ==, both##eq##two)  \
+  CUDA100_HALF_RELATION(T, !=, both##neu##two) \
+  CUDA100_HALF_RELATION(T, <, both##lt##two)   \
+  CUDA100_HALF_RELATION(T, <=, both##le##two)  \
+  CUDA100_HALF_RELATION(T, >, both##gt##two)   \
+  CUDA100_HALF_RELATION(T, >=, both##ge##two)  \
+  inline T operator+(const T& a) { return a; } \
   inline T operator-(const T& a) { return __hneg##two(a); }
 #ifndef __CUDA_NO_HALF_OPERATORS__
 CUDA100_HALF_OPERATORS(__half, , __h)
@@ -159,9 +160,9 @@ CUDA100_HALF_OPERATORS(__half, , __h)
 CUDA100_HALF_OPERATORS(__half2, 2, __hb)
 #endif
 
-#define CUDA100_HALF_SHUFFLE(T, name)                                                       \
-  inline T name(unsigned mask, const T& value, int operand, int width = 32) {               \
-    return {cuda100::FromBits::Tag, name(mask, cuda100::bits_of(value), operand, width)};   \
+#define CUDA100_HALF_SHUFFLE(T, name)                                                     \
+  inline T name(unsigned mask, const T& value, int operand, int width = 32) {             \
+    return {cuda100::FromBits::Tag, name(mask, cuda100::bits_of(value), operand, width)}; \
   }
 #define CUDA100_HALF_SHUFFLES(T)            \
   CUDA100_HALF_SHUFFLE(T, __shfl_sync)      \
