@@ -1,10 +1,6 @@
 // Accesses to halves, by each of the ways that cuda_fp16.h offers. tests/halves.rs says what each must count or report.
 #include <cuda_fp16.h>
 
-struct alignas(16) Eight {
-  half2 pairs[4];
-};
-
 __constant__ half2 offset;
 
 __device__ half twice(half x) { return x + x; }
@@ -19,7 +15,7 @@ extern "C" __global__ void every_width(half* out, const half* in, half scale) {
   out[t] *= scale;                                                                // in place
   staged[t] = __hfma2(pairs[t], __half2half2(scale), offset);                     // a pair
   reinterpret_cast<half2*>(out)[32 + t] = staged[t];                              // from shared
-  reinterpret_cast<Eight*>(out)[32 + t] = reinterpret_cast<const Eight*>(in)[t];  // eight
+  reinterpret_cast<uint4*>(out)[32 + t] = reinterpret_cast<const uint4*>(in)[t];  // eight
 }
 
 extern "C" __global__ void pair_past_the_end(half* out, const half* in) {

@@ -19,12 +19,14 @@ const NO_COMPILER: &str = "the emulator needs a C++ compiler. Install one (macOS
                            Ubuntu: `sudo apt install g++`), or name one in CXX";
 
 /// Thread sanitizer's hooks report each access; the other checks catch what would crash the host. Optimisation would
-/// merge and split accesses. The frame limit is half of what the emulator keeps free on each thread's stack.
+/// merge and split accesses. The frame limit is half of what the emulator keeps free on each thread's stack. g++ would
+/// guard a shared array of halves, which becomes a static, with an atomic that has no hook.
 const INSTRUMENTATION: &[&str] = &[
     "-O0",
     "-g",
     "-fsanitize=thread,bounds,alignment,integer-divide-by-zero,signed-integer-overflow",
     "-fno-strict-aliasing",
+    "-fno-threadsafe-statics",
     "-ffp-contract=off",
     "-Wframe-larger-than=131072",
     "-Wunused-variable",
