@@ -28,10 +28,10 @@ for package in "$work"/packed/package/*.crate; do tar --extract --file "$package
 } >.cargo/config.toml
 # This points the package's lock file at the libraries beside it, and keeps every other version.
 cargo metadata --quiet --format-version 1 --manifest-path xtask-*/Cargo.toml >/dev/null
-cargo install --debug --locked --force --root "$root" --path xtask-*
+cargo install --quiet --debug --locked --force --root "$root" --path xtask-*
 
 cd "$work/elsewhere"
-cargo install --debug --locked --root "$work/from-git" --git "file://$work/course" xtask
+cargo install --quiet --debug --locked --root "$work/from-git" --git "file://$work/course" xtask
 
 # expect STATUS TEXT COMMAND...
 expect() {

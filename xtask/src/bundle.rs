@@ -22,9 +22,10 @@ const XZ_OPTIONS: &str = "--lzma2=preset=1,dict=16MiB";
 #[derive(clap::Args)]
 #[command(after_help = "Example: CUDAARCHS=\"53;90\" cargo xtask bundle day001 day002")]
 pub struct Arguments {
-    /// [default: all]
+    /// Such as day007 or 7 [default: all]
     days: Vec<String>,
-    #[arg(long, default_value = "target/cuda100-bundle.tar.xz")]
+    /// The archive to write
+    #[arg(long, value_name = "FILE", default_value = "target/cuda100-bundle.tar.xz")]
     output: PathBuf,
 }
 
@@ -66,7 +67,7 @@ pub fn run(workspace: &Workspace, arguments: &Arguments) -> Result<()> {
     let (shell, output, staged) = (workspace.shell()?, std::path::absolute(&arguments.output)?, staging.path());
     fs::create_dir_all(output.parent().unwrap_or(&output))?;
     let tar = cmd!(shell, "tar --create --xz --file {output} --directory {staged} {FOLDER}").env("XZ_OPT", XZ_OPTIONS);
-    tar.quiet().run().context("packing needs tar and xz")?;
+    crate::spinner::during("Packing", || tar.quiet().run()).context("packing needs tar and xz")?;
     let (shown, size) = (arguments.output.display(), report::units::bytes(fs::metadata(&output)?.len() as f64));
     report::say(format!("Wrote {shown} ({size}), built for {}. On the GPU machine:\n", archs.join(" and ")));
     report::say(format!(

@@ -35,12 +35,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_help_has_examples_that_parse() {
+    fn every_help_explains_each_argument_and_has_examples_that_parse() {
         let all = crate::Command::command();
         for command in all.get_subcommands().chain([&all]) {
             let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
             let examples: Vec<&str> = help.lines().filter_map(|line| Some(line.split_once(THROUGH_CARGO)?.1)).collect();
             assert!(!examples.is_empty(), "`{} --help` has no example", command.get_name());
+            let bare = command.get_arguments().find(|argument| argument.get_help().is_none());
+            assert!(bare.is_none(), "`{} --help` does not explain {bare:?}", command.get_name());
             for example in examples {
                 let words = shlex::split(&format!("xtask {example}")).unwrap();
                 all.clone().try_get_matches_from(words).unwrap_or_else(|error| panic!("{example}: {error}"));

@@ -15,6 +15,7 @@ mod record;
 mod remote;
 mod review;
 mod run;
+mod spinner;
 mod text_file;
 mod workspace;
 
@@ -25,7 +26,7 @@ use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::workspace::Workspace;
 
-/// Starts, checks, records and deploys days, and probes kernels.
+/// The tool of 100 Days of CUDA. Of its commands, probe, review, init and doctor work in any folder.
 #[derive(Parser)]
 #[command(name = "cuda100", version, after_help = "Example: cargo xtask new-day \"Vector addition\"")]
 enum Command {

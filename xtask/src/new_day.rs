@@ -18,10 +18,11 @@ const LONGEST_STEM: usize = 40;
 #[derive(clap::Args)]
 #[command(after_help = "Example: cargo xtask new-day \"Matrix transpose\" --description \"Tiles in shared memory\"")]
 pub struct Arguments {
+    /// The heading of its lesson
     #[arg(allow_hyphen_values = true)]
     title: String,
     /// One line for the progress table
-    #[arg(long, default_value = "")]
+    #[arg(long, default_value = "", hide_default_value = true)]
     description: String,
     /// What to call the .cu file, the tests and the benchmark [default: from the title]
     #[arg(long)]

@@ -19,10 +19,10 @@ use crate::{
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  cargo xtask record day001\n  cargo xtask record --from results")]
 pub struct Arguments {
-    /// [default: all]
+    /// Such as day007 or 7 [default: all]
     days: Vec<String>,
     /// The folder that a bundle's run.sh wrote
-    #[arg(long, conflicts_with = "backend")]
+    #[arg(long, conflicts_with = "backend", value_name = "FOLDER")]
     from: Option<PathBuf>,
     /// Where to run: auto, cuda or emulator
     #[arg(long)]
@@ -67,7 +67,7 @@ pub fn keep(workspace: &Workspace, day: &Day, runs: Vec<Recorded>) -> Result<usi
 fn run_here(workspace: &Workspace, day: &Day, backend: Option<&str>) -> Result<Recorded> {
     let (shell, cargo, package) = (workspace.shell()?, workspace::cargo(), day.name());
     let backend = backend.map(|backend| format!("--backend={backend}"));
-    let command = cmd!(shell, "{cargo} run --quiet --package {package} -- --sweep --format json {backend...}");
+    let command = cmd!(shell, "{cargo} run --package {package} -- --sweep --format json {backend...}");
     let report = parse(&command.quiet().read().context("its run failed")?)?;
     Ok(Recorded { date: workspace::today(), commit: workspace.commit()?, report })
 }

@@ -12,7 +12,7 @@ use report::say;
 use review::{Files, Header, Options};
 use walkdir::WalkDir;
 
-use crate::{Verdict, invocation, workspace::Workspace};
+use crate::{Verdict, invocation, spinner, workspace::Workspace};
 
 const EXTENSIONS: [&str; 5] = ["cu", "cuh", "h", "hpp", "inl"];
 
@@ -38,6 +38,7 @@ pub struct Arguments {
     /// The chip whose limits apply
     #[arg(long, default_value = "sm_53")]
     arch: Chip,
+    /// How to print the report
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
     format: Format,
     /// Another folder to look for headers in; may be repeated
@@ -61,7 +62,8 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
     paths.sort();
     paths.dedup();
 
-    let report = review::review(&paths, &disk, Options { block: arguments.block, chip: arguments.arch })?;
+    let options = Options { block: arguments.block, chip: arguments.arch };
+    let report = spinner::during("Reviewing", || review::review(&paths, &disk, options))?;
     let text = match arguments.format {
         Format::Text => report.to_text(),
         Format::Markdown => report.to_markdown(),

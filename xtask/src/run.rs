@@ -21,7 +21,9 @@ use crate::{
 #[derive(clap::Args)]
 #[command(after_help = "Example: cargo xtask run day001 --on me@nano.local -- --size 2^20")]
 pub struct Arguments {
+    /// Such as day007 or 7
     day: String,
+    /// The machine, as ssh takes it
     #[arg(long, env = remote::HOST_VARIABLE, hide_env_values = true, value_name = "USER@HOST")]
     on: String,
     /// The day's own flags. The files that --input and --output name are on this machine

@@ -13,7 +13,7 @@ const BYTE_ORDER_MARK: &str = "\u{feff}";
 /// The file's text, with LF line ends and no byte-order mark.
 pub fn read(path: &Path) -> Result<String> {
     let text = fs::read_to_string(path).with_context(|| format!("could not read {} as UTF-8 text", path.display()))?;
-    Ok(text.trim_start_matches(BYTE_ORDER_MARK).replace("\r\n", "\n"))
+    Ok(text.trim_start_matches(BYTE_ORDER_MARK).replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// None only when nothing has that name, so that a file which cannot be read is never taken for an empty one.

@@ -8,11 +8,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use toml_edit::{DocumentMut, Item};
 use xshell::{Shell, cmd};
 
-use crate::{invocation, text_file};
+use crate::{invocation, spinner, text_file};
 
 pub struct Workspace {
     pub root: PathBuf,
@@ -66,7 +66,11 @@ impl Workspace {
     /// Makes `Cargo.lock` list the members that there are now, and changes no other package's version.
     pub fn update_lock_file(&self) -> Result<()> {
         let (shell, cargo) = (self.shell()?, cargo());
-        cmd!(shell, "{cargo} update --workspace --quiet").quiet().run().context("cargo does not accept the workspace")
+        let update = cmd!(shell, "{cargo} update --workspace --quiet").quiet().ignore_status();
+        let output = spinner::during("Updating Cargo.lock", || update.output())?;
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        ensure!(output.status.success(), "cargo does not accept the workspace:\n{}", complaint.trim_end());
+        Ok(())
     }
 
     /// The number of everything named `dayNNN`, whole or not, in order.

@@ -104,6 +104,8 @@ fn progress_rewrites_only_the_table_and_keeps_how_the_file_was_saved() {
     folder.xtask(&["check"]).gives(1, "README.md is out of date; run `cargo xtask refresh`");
     folder.xtask(&["progress"]).gives(0, "");
     assert_eq!(folder.read("README.md"), current);
+    folder.write("README.md", &current.replace("\r\n", "\r"));
+    folder.xtask(&["check"]).gives(0, "");
 }
 
 #[test]

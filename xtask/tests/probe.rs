@@ -64,7 +64,7 @@ fn a_whole_program_runs_however_it_was_saved() {
     assert_eq!(clean["printed"], "thread 1 of 64\n");
     assert_eq!((&clean["totals"]["global_load_sectors"], &clean["lines"][0]["line"]), (&24.into(), &18.into()));
     let as_on_windows = format!("\u{feff}{PROGRAM}").replace('\n', "\r\n");
-    assert_eq!(json(&probe(&as_on_windows, "physics::drift", "--format json -- 64 0.5,-1 64")), clean);
+    assert_eq!(json(&probe(&as_on_windows, "physics::drift", "64 0.5,-1 64 --format json")), clean);
 }
 
 #[test]

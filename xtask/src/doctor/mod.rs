@@ -21,7 +21,7 @@ const LEAST_FREE_BYTES: f64 = (3u64 << 30) as f64;
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  cargo xtask doctor\n  cargo xtask doctor me@nano.local")]
 pub struct Arguments {
-    /// [default: this machine]
+    /// A machine that ssh can reach [default: this one]
     #[arg(value_name = "USER@HOST")]
     host: Option<String>,
     /// In place of ~/.ssh/config
@@ -94,11 +94,14 @@ fn examine(facts: &HashMap<&str, &str>, is_remote: bool) -> Vec<Finding> {
 
     let place = if is_remote { " in ~/.cuda100-settings there" } else { "" };
     let toolkit =
-        format!("install the CUDA toolkit, 10.2 or later. If it is not in /usr/local/cuda, set CUDA_PATH{place}");
+        format!("for a GPU, install CUDA 10.2 or later. If it is not in /usr/local/cuda, set CUDA_PATH{place}");
     let toolkit =
         for_gpu("run `sudo apt install cuda-toolkit-10-2` on a Nano, or `sudo apt install nvidia-jetpack`", &toolkit);
     check("nvcc", fact("nvcc"), is_at_least(fact("nvcc"), OLDEST_NVCC), is_remote || has_gpu, toolkit);
-    let cure = for_gpu("run `sudo apt install --reinstall nvidia-l4t-cuda`", "install NVIDIA's driver, then restart");
+    let cure = for_gpu(
+        "run `sudo apt install --reinstall nvidia-l4t-cuda`",
+        "if the machine has an NVIDIA GPU, install its driver and restart",
+    );
     check("Driver", fact("libcuda"), true, is_remote || has_gpu, cure);
     let gpu = if facts.contains_key("tegra") { "Tegra, at /dev/nvhost-gpu" } else { fact("card") };
     let cure = for_gpu(

@@ -34,7 +34,7 @@ enum Part {
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  cargo xtask editor\n  cargo xtask editor vim clangd")]
 pub struct Arguments {
-    /// [default: all, with Vim and Neovim only where they are installed]
+    /// What to set up [default: all, with Vim and Neovim only where they are installed]
     #[arg(value_enum, ignore_case = true)]
     parts: Vec<Part>,
 }
@@ -52,6 +52,9 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
     }
     // One file that cannot be read or written is no reason to go without the rest.
     let errors: Vec<_> = parts.into_iter().filter_map(|part| set_up(part).err()).collect();
+    if arguments.parts.is_empty() {
+        say("\ndocs/editors.md lists the snippets, and the plugins that read these files.");
+    }
     errors.iter().for_each(|error| warn(format!("error: {error:#}")));
     Ok(if errors.is_empty() { Verdict::Pass } else { Verdict::Fail })
 }

@@ -24,7 +24,7 @@ const ELSEWHERE: &str = "so nothing was checked. Check on the Nano itself with `
 #[derive(clap::Args)]
 #[command(after_help = "Example: cargo xtask nano day001")]
 pub struct Arguments {
-    /// [default: all]
+    /// Such as day007 or 7 [default: all]
     days: Vec<String>,
     /// Check on that machine, with its nvcc
     #[arg(long, value_name = "USER@HOST")]

@@ -11,7 +11,7 @@ use hardware::{Chip, Dim3};
 use report::say;
 use serde_json::json;
 
-use crate::Verdict;
+use crate::{Verdict, spinner};
 
 /// Set in the process that runs the kernel, to the folder that it may write in.
 const SCRATCH: &str = "CUDA100_PROBE_SCRATCH";
@@ -28,12 +28,15 @@ enum Format {
 #[derive(clap::Args)]
 #[command(after_help = "Example: cargo xtask probe add.cu --kernel add --grid 4 --block 256 -- 1000 1000 1000 1000")]
 pub struct Arguments {
+    /// A CUDA file, which may be a whole program
     file: PathBuf,
     /// The kernel, or an instance of a template such as 'sum<float, 256>'
     #[arg(long, value_name = "NAME")]
     kernel: String,
+    /// The blocks in the grid
     #[arg(long, value_name = "X[,Y[,Z]]")]
     grid: Dim3,
+    /// The threads in a block
     #[arg(long, value_name = "X[,Y[,Z]]")]
     block: Dim3,
     /// Dynamic shared memory
@@ -42,13 +45,14 @@ pub struct Arguments {
     /// The chip whose rules apply
     #[arg(long, default_value = "sm_53")]
     arch: Chip,
+    /// How to print the report
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
     format: Format,
     /// Show the counts in the margin even when there are faults
     #[arg(long)]
     explain: bool,
     /// One per parameter. A scalar's value; for a pointer, the number of seeded elements, or zeros:N, unwritten:N or null
-    #[arg(last = true, value_name = "ARG")]
+    #[arg(allow_negative_numbers = true, value_name = "ARG")]
     values: Vec<String>,
 }
 
@@ -76,7 +80,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
 fn probe(arguments: &Arguments, scratch: PathBuf) -> Result<Verdict> {
     let kernel = Some(arguments.kernel.clone());
     let options = kernel_build::Options { arch: arguments.arch.arch, standard: "c++17", kernel, compiler: None };
-    let compiled = kernel_build::for_emulator(&arguments.file, &scratch, &options)?;
+    let compiled = spinner::during("Compiling", || kernel_build::for_emulator(&arguments.file, &scratch, &options))?;
     let kernel =
         compiled.description.kernels.first().context("the compiler left no description of the kernel")?.clone();
 
@@ -86,8 +90,8 @@ fn probe(arguments: &Arguments, scratch: PathBuf) -> Result<Verdict> {
     // SAFETY: both were just made by kernel-build, from a file that the user asked to run.
     let program = device.add_program(unsafe { Program::load(&fs::read(&compiled.library)?, compiled.description) }?);
     let launch = Launch { grid: arguments.grid, block: arguments.block, shared_bytes: arguments.shared };
-    let outcome =
-        device.launch(&program, &kernel.name, launch, &values.iter().map(Vec::as_slice).collect::<Vec<_>>())?;
+    let values: Vec<&[u8]> = values.iter().map(Vec::as_slice).collect();
+    let outcome = spinner::during("Running", || device.launch(&program, &kernel.name, launch, &values))?;
 
     match arguments.format {
         Format::Text => show(&kernel.name, &outcome, arguments.explain),
