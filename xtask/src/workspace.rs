@@ -8,11 +8,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use toml_edit::{DocumentMut, Item};
 use xshell::{Shell, cmd};
 
-use crate::text_file;
+use crate::{invocation, spinner, text_file};
 
 pub struct Workspace {
     pub root: PathBuf,
@@ -36,7 +36,8 @@ impl Workspace {
     pub fn find() -> Result<Workspace> {
         let here = env::current_dir()?;
         let root = here.ancestors().find(|dir| Workspace::is_root(dir));
-        let root = root.context("this is not a 100 Days of CUDA workspace; run the command from inside one")?;
+        let cure = || format!("run the command from inside one, or make one with `{} init DIR`", invocation::name());
+        let root = root.with_context(|| format!("this is not a 100 Days of CUDA workspace; {}", cure()))?;
         Ok(Workspace { root: root.to_owned() })
     }
 
@@ -65,7 +66,11 @@ impl Workspace {
     /// Makes `Cargo.lock` list the members that there are now, and changes no other package's version.
     pub fn update_lock_file(&self) -> Result<()> {
         let (shell, cargo) = (self.shell()?, cargo());
-        cmd!(shell, "{cargo} update --workspace --quiet").quiet().run().context("cargo does not accept the workspace")
+        let update = cmd!(shell, "{cargo} update --workspace --quiet").quiet().ignore_status();
+        let output = spinner::during("Updating Cargo.lock", || update.output())?;
+        let complaint = String::from_utf8_lossy(&output.stderr);
+        ensure!(output.status.success(), "cargo does not accept the workspace:\n{}", complaint.trim_end());
+        Ok(())
     }
 
     /// The number of everything named `dayNNN`, whole or not, in order.
