@@ -42,7 +42,7 @@ struct Spot {
 };
 
 // A thread's share of one matrix in each stage: a piece at `mine`, and one at every step from there, both ways.
-template <int kDepth, int kLines, int kFloats, int kTermStep, int kLineStep>
+template <int kDepth, int kLines, int kFloats, int kTermStep, int kLineStep, bool kSkipsRepeats>
 class Feed {
   static constexpr int kOwnTerms = kDepth / kTermStep, kOwnLines = kLines / kLineStep, kPieces = kOwnTerms * kOwnLines;
   static_assert(kDepth % kTermStep == 0 && kLines % kLineStep == 0, "every thread copies as much as the next");
@@ -50,7 +50,7 @@ class Feed {
  public:
   // A line past the edge of the matrix repeats the last one. Its sums are never stored, so no copy needs a guard.
   __device__ Feed(const float* matrix, Spot strides, int first_line, int lines, Spot mine)
-      : stage_start_(matrix), term_stride_(strides.term), mine_(mine) {
+      : stage_start_(matrix), term_stride_(strides.term), lines_left_(lines - first_line - mine.line), mine_(mine) {
 #pragma unroll
     for (int i = 0; i < kOwnLines; ++i) {
       const int line = min(first_line + mine.line + i * kLineStep, lines - kFloats);
@@ -63,9 +63,10 @@ class Feed {
 #pragma unroll
     for (int piece = 0; piece < kPieces; ++piece) {
       if (piece * bursts / kPieces != burst) continue;
-      const int ahead = piece % kOwnTerms * kTermStep;
-      const float* from = stage_start_ + offsets_[piece / kOwnTerms] + ahead * term_stride_;
-      transfers_[piece].start(home(to, piece), from, is_wanted(mine_.term + ahead));
+      const int line = piece / kOwnTerms, ahead = piece % kOwnTerms * kTermStep;
+      const float* from = stage_start_ + offsets_[line] + ahead * term_stride_;
+      const bool is_skipped = kSkipsRepeats && line * kLineStep >= lines_left_;
+      transfers_[piece].start(home(to, piece), from, !is_skipped && is_wanted(mine_.term + ahead));
     }
   }
 
@@ -83,7 +84,7 @@ class Feed {
   }
 
   const float* stage_start_;
-  int term_stride_;
+  int term_stride_, lines_left_;
   Spot mine_;
   int offsets_[kOwnLines];
   Transfer<kFloats> transfers_[kPieces];
@@ -125,6 +126,7 @@ class Copier {
   }
 
  private:
-  Feed<Tile::kDepth, Tile::kRows, 1, kAlongA, Tile::kThreads / kAlongA> a_;
-  Feed<Tile::kDepth, Tile::kCols, kFloats, Tile::kThreads / kAlongB, kAlongB * kFloats> b_;
+  Feed<Tile::kDepth, Tile::kRows, 1, kAlongA, Tile::kThreads / kAlongA, false> a_;
+  // A whole warp could be repeating one float of b, and cp.async would serve its lanes one by one.
+  Feed<Tile::kDepth, Tile::kCols, kFloats, Tile::kThreads / kAlongB, kAlongB * kFloats, !kAligned> b_;
 };
