@@ -8,10 +8,12 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use kernel_build::nvcc::Nvcc;
-use serde::Deserialize;
 use xshell::{Shell, cmd};
 
-use crate::workspace::{self, Day, Workspace};
+use crate::{
+    programs::{self, Program},
+    workspace::{Day, Workspace},
+};
 
 const SCRIPT: &str = include_str!("bundle_run.sh");
 const FOLDER: &str = "cuda100-bundle";
@@ -28,25 +30,6 @@ pub struct Arguments {
     output: PathBuf,
 }
 
-/// One line of cargo's JSON messages.
-#[derive(Deserialize)]
-struct Artifact {
-    manifest_path: PathBuf,
-    executable: PathBuf,
-    target: Target,
-    profile: Profile,
-}
-
-#[derive(Deserialize)]
-struct Target {
-    name: String,
-}
-
-#[derive(Deserialize)]
-struct Profile {
-    test: bool,
-}
-
 pub fn run(workspace: &Workspace, arguments: &Arguments) -> Result<()> {
     let days = workspace.select(&arguments.days)?;
     ensure!(!days.is_empty(), "there are no days to pack; start one with `cargo xtask new-day`");
@@ -56,8 +39,8 @@ pub fn run(workspace: &Workspace, arguments: &Arguments) -> Result<()> {
 
     let staging = tempfile::tempdir()?;
     let folder = staging.path().join(FOLDER);
-    let artifacts = build(workspace, &days)?;
-    days.iter().try_for_each(|day| stage(day, &artifacts, &folder.join(day.name())))?;
+    let programs = programs::build(workspace, &days)?;
+    days.iter().try_for_each(|day| stage(day, &programs, &folder.join(day.name())))?;
     fs::write(folder.join("archs"), archs.join("\n") + "\n")?;
     fs::write(folder.join("commit"), workspace.commit()? + "\n")?;
     fs::write(folder.join("run.sh"), SCRIPT)?;
@@ -77,19 +60,11 @@ pub fn run(workspace: &Workspace, arguments: &Arguments) -> Result<()> {
     Ok(())
 }
 
-fn build(workspace: &Workspace, days: &[Day]) -> Result<Vec<Artifact>> {
-    let (shell, cargo) = (workspace.shell()?, workspace::cargo());
-    let packages = days.iter().map(|day| format!("--package={}", day.name()));
-    let build = cmd!(shell, "{cargo} build --bins --tests --message-format=json-render-diagnostics {packages...}");
-    let messages = build.quiet().read().context("the days did not build")?;
-    Ok(messages.lines().filter_map(|line| serde_json::from_str(line).ok()).collect())
-}
-
-fn stage(day: &Day, artifacts: &[Artifact], folder: &Path) -> Result<()> {
+fn stage(day: &Day, programs: &[Program], folder: &Path) -> Result<()> {
     fs::create_dir_all(folder.join("tests"))?;
-    for artifact in artifacts.iter().filter(|artifact| artifact.manifest_path.parent() == Some(&day.dir)) {
-        let place = if artifact.profile.test { folder.join("tests") } else { folder.to_owned() };
-        let (shell, built, packed) = (Shell::new()?, &artifact.executable, place.join(&artifact.target.name));
+    for program in programs.iter().filter(|program| program.belongs_to(day)) {
+        let place = if program.is_test() { folder.join("tests") } else { folder.to_owned() };
+        let (shell, built, packed) = (Shell::new()?, &program.executable, place.join(program.name()));
         cmd!(shell, "strip -o {packed} {built}").quiet().run().context("packing needs `strip`, from binutils")?;
     }
     if !day.is_sanitized {

@@ -8,7 +8,9 @@ mod generated;
 mod init;
 mod nano;
 mod new_day;
+mod practice;
 mod probe;
+mod programs;
 mod record;
 mod remote;
 mod review;
@@ -41,6 +43,7 @@ enum Command {
     Check(check::Arguments),
     Bundle(bundle::Arguments),
     Record(record::Arguments),
+    Practice(practice::Arguments),
     Probe(probe::Arguments),
     Review(review::Arguments),
     Nano(nano::Arguments),
@@ -75,6 +78,7 @@ fn run(command: Command) -> Result<Verdict> {
         Command::Check(arguments) => return check::run(&Workspace::find()?, &arguments),
         Command::Bundle(arguments) => bundle::run(&Workspace::find()?, &arguments)?,
         Command::Record(arguments) => return record::run(&Workspace::find()?, &arguments),
+        Command::Practice(arguments) => return practice::run(&Workspace::find()?, &arguments),
         Command::Probe(arguments) => return probe::run(&arguments),
         Command::Review(arguments) => return review::run(&arguments),
         Command::Nano(arguments) => return nano::run(&Workspace::find()?, &arguments),

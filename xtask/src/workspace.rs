@@ -28,6 +28,8 @@ pub struct Day {
     pub description: String,
     /// False for a day whose tests make a real GPU fail on purpose.
     pub is_sanitized: bool,
+    /// False for a day whose lesson is all on the host.
+    pub is_practised: bool,
     /// The kernels and block sizes that it launches in order to be refused.
     pub refused: Vec<(String, usize)>,
 }
@@ -118,12 +120,14 @@ impl Workspace {
             let launches = list.as_array().and_then(|all| (0..all.len()).map(launch).collect::<Option<Vec<_>>>());
             launches.with_context(|| format!("in {}, write `refused` like {example}", path.display()))
         });
+        let is_on = |key: &str| item(&["package", "metadata", "day", key]).and_then(Item::as_bool).unwrap_or(true);
         Ok(Day {
             number,
             title: text(&["package", "metadata", "day", "title"])?,
             date: text(&["package", "metadata", "day", "date"])?,
             description: text(&["package", "description"])?,
-            is_sanitized: item(&["package", "metadata", "day", "sanitize"]).and_then(Item::as_bool).unwrap_or(true),
+            is_sanitized: is_on("sanitize"),
+            is_practised: is_on("practice"),
             refused: refused.transpose()?.unwrap_or_default(),
             dir,
         })

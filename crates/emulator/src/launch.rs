@@ -49,12 +49,15 @@ pub struct Settings {
     pub chip: Chip,
     pub cores: usize,
     pub block_order: BlockOrder,
+    /// The work that one block may do, in units of a few nanoseconds. Counting work, not time, gives every machine the
+    /// same verdict.
+    pub work_per_block: u64,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
-        Settings { chip: Chip::NANO, cores, block_order: BlockOrder::Ascending }
+        Settings { chip: Chip::NANO, cores, block_order: BlockOrder::Ascending, work_per_block: 1 << 29 }
     }
 }
 
@@ -64,6 +67,8 @@ pub struct Outcome {
     pub profile: Profile,
     /// What the kernel passed to `printf`, block by block.
     pub printed: String,
+    /// What the busiest block did of [`Settings::work_per_block`].
+    pub most_work: u64,
 }
 
 /// One attempt at a launch, shared by its workers.
@@ -84,17 +89,18 @@ pub(crate) fn run(device: &Device, program: &Program, name: &str, launch: Launch
     let (kernel, entry) = program.kernel(name)?;
     let sizes = kernel.parameters.iter().map(|parameter| parameter.ty.bytes());
     ensure!(sizes.eq(values.iter().map(|value| value.len())), "the arguments do not fit `{}`", kernel.signature());
-    let outcome = |list: Vec<Fault>, profile: Profile, printed: String| Outcome {
+    let outcome = |list: Vec<Fault>, profile: Profile, printed: String, most_work: u64| Outcome {
         faults: Faults { kernel: name.to_owned(), list, description: program.description.clone() },
         profile,
         printed,
+        most_work,
     };
     let fits_shared = device.settings.chip.check_shared(0, launch.shared_bytes);
     if let Err(message) = Chip::check_launch(launch.grid, launch.block, 0).and(fits_shared) {
         let cure = "change the launch; a GPU would refuse it without running any thread";
         let (kind, location) = (FaultKind::LaunchLimit, kernel.location);
         let fault = Fault { kind, location, message, notes: Vec::new(), cure, count: 1 };
-        return Ok(outcome(vec![fault], Profile::default(), String::new()));
+        return Ok(outcome(vec![fault], Profile::default(), String::new(), 0));
     }
     let threads = launch.grid.count().saturating_mul(launch.block.count());
     ensure!(
@@ -114,8 +120,9 @@ pub(crate) fn run(device: &Device, program: &Program, name: &str, launch: Launch
         let findings =
             pass.run(workers.min(launch.grid.count()).clamp(1, MOST_WORKERS), entry, arguments.as_ptr() as u64)?;
         if !pass.is_abandoned.load(Relaxed) {
+            let most_work = findings.iter().map(|worker| worker.most_work).max().unwrap_or(0);
             let (faults, profile, printed) = combine(findings);
-            return Ok(outcome(faults, profile, printed));
+            return Ok(outcome(faults, profile, printed, most_work));
         }
         for mut shadow in pass.regions.into_iter().filter_map(|region| Arc::into_inner(region.shadow?)) {
             shadow.restore();

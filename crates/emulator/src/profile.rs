@@ -1,20 +1,20 @@
 //! What launches cost, by source line.
 
-use std::{cmp::Reverse, ops::AddAssign, sync::Arc};
+use std::{cmp::Reverse, iter::Sum, ops::AddAssign, sync::Arc};
 
 use hardware::{
     WARP_SIZE,
     traffic::{Request, SECTOR_BYTES},
 };
 use module::{Description, Location};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::region::Space;
 
 macro_rules! counts {
     ($($(#[$doc:meta])* $field:ident,)*) => {
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
         pub struct Counts {
             $($(#[$doc])* pub $field: u64,)*
         }
@@ -25,6 +25,14 @@ macro_rules! counts {
             }
         }
     };
+}
+
+impl Sum for Counts {
+    fn sum<I: Iterator<Item = Counts>>(parts: I) -> Counts {
+        let mut total = Counts::default();
+        parts.for_each(|part| total += part);
+        total
+    }
 }
 
 counts! {
@@ -166,9 +174,7 @@ pub struct Profile {
 
 impl Profile {
     pub fn totals(&self) -> Counts {
-        let mut totals = Counts::default();
-        self.lines.iter().for_each(|line| totals += line.counts);
-        totals
+        self.lines.iter().map(|line| line.counts).sum()
     }
 
     pub fn merge(&mut self, other: Profile) {

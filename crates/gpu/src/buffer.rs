@@ -93,12 +93,13 @@ impl<T: Pod> Variable<T> {
     /// Sets the first `values.len()` elements, as cudaMemcpyToSymbol does.
     pub fn write(&self, gpu: &Gpu, values: &[T]) -> Result<()> {
         ensure!(values.len() <= self.len, "`{}` holds {} elements, not {}", self.name, self.len, values.len());
-        let address = gpu.device().variable(self.module, self.name)?;
+        let address = gpu.device().variable(gpu.module_for(self.module, None), self.name)?;
         gpu.transfer(|device| device.write(address, bytemuck::cast_slice(values)))
     }
 
     pub fn download(&self, gpu: &Gpu) -> Result<Vec<T>> {
-        let (address, mut values) = (gpu.device().variable(self.module, self.name)?, vec![T::zeroed(); self.len]);
+        let (address, mut values) =
+            (gpu.device().variable(gpu.module_for(self.module, None), self.name)?, vec![T::zeroed(); self.len]);
         gpu.synchronize()?;
         gpu.transfer(|device| device.read(address, bytemuck::cast_slice_mut(&mut values)))?;
         Ok(values)

@@ -9,8 +9,8 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use emulator::{BlockOrder, Profile, Program};
-use hardware::{Chip, texture::Sampler};
+use emulator::{BlockOrder, Outcome, Profile, Program};
+use hardware::{Chip, Dim3, texture::Sampler};
 use module::Module;
 
 use crate::{
@@ -21,11 +21,23 @@ use crate::{
     texture::{Texels, TextureObject, Textures, format::Channel},
 };
 
+/// One launch on the emulator, kept after [`Gpu::keep_launches`](crate::Gpu::keep_launches).
+pub struct Launched {
+    pub module: &'static Module,
+    pub kernel: &'static str,
+    pub block: Dim3,
+    pub profile: Profile,
+    pub printed: String,
+    /// What its busiest block did, in the units of the emulator's timeout.
+    pub most_work: u64,
+}
+
 pub struct Emulated {
     info: DeviceInfo,
     device: RefCell<emulator::Device>,
     programs: RefCell<Vec<(&'static Module, Arc<Program>)>>,
     profile: RefCell<Profile>,
+    kept: RefCell<Option<Vec<Launched>>>,
 }
 
 impl Default for Emulated {
@@ -46,7 +58,8 @@ impl Default for Emulated {
             is_integrated: true,
             driver: None,
         };
-        Emulated { info, device: RefCell::default(), programs: RefCell::default(), profile: RefCell::default() }
+        let (device, programs, profile, kept) = Default::default();
+        Emulated { info, device, programs, profile, kept }
     }
 }
 
@@ -57,6 +70,15 @@ impl Emulated {
 
     pub fn set_block_order(&self, order: BlockOrder) {
         self.device.borrow_mut().settings.block_order = order;
+    }
+
+    pub fn keep_launches(&self) -> Vec<Launched> {
+        self.kept.replace(Some(Vec::new())).unwrap_or_default()
+    }
+
+    pub fn limit_work_per_block(&self, work: u64) {
+        let limit = &mut self.device.borrow_mut().settings.work_per_block;
+        *limit = work.min(*limit);
     }
 
     fn program(&self, module: &'static Module) -> Result<Arc<Program>> {
@@ -119,11 +141,16 @@ impl Device for Emulated {
         let program = self.program(module)?;
         let shape = emulator::Launch { grid: launch.grid, block: launch.block, shared_bytes: launch.shared_bytes };
         let outcome = self.device.borrow_mut().launch(&program, kernel, shape, arguments);
-        let outcome = outcome.with_context(|| format!("could not emulate `{kernel}`"))?;
-        // Standard error keeps a kernel's printf out of `--format json`.
-        let _ = io::stderr().write_all(outcome.printed.as_bytes());
-        self.profile.borrow_mut().merge(outcome.profile);
-        if outcome.faults.list.is_empty() { Ok(()) } else { Err(outcome.faults.into()) }
+        let Outcome { faults, profile, printed, most_work } =
+            outcome.with_context(|| format!("could not emulate `{kernel}`"))?;
+        if let Some(kept) = &mut *self.kept.borrow_mut() {
+            kept.push(Launched { module, kernel, block: launch.block, profile: profile.clone(), printed, most_work });
+        } else {
+            // Standard error keeps a kernel's printf out of `--format json`.
+            let _ = io::stderr().write_all(printed.as_bytes());
+        }
+        self.profile.borrow_mut().merge(profile);
+        if faults.list.is_empty() { Ok(()) } else { Err(faults.into()) }
     }
 
     fn wait_for_all(&self) -> Result<()> {

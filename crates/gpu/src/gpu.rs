@@ -1,5 +1,5 @@
 use std::{
-    cell::Cell,
+    cell::{Cell, RefCell},
     rc::Rc,
     time::{Duration, Instant},
 };
@@ -10,10 +10,10 @@ use hardware::Arch;
 use module::Module;
 
 use crate::{
-    Backend, Buffer, DeviceInfo, Launch, Pod,
+    Backend, Buffer, DeviceInfo, Launch, Pod, Substitute,
     cuda::{self, Cuda},
     device::Device,
-    emulated::Emulated,
+    emulated::{Emulated, Launched},
     host_visible::Ledger,
 };
 
@@ -26,6 +26,7 @@ struct Shared {
     waits_after_launch: Cell<bool>,
     transfer_time: Cell<Duration>,
     ledger: Ledger,
+    substitute: RefCell<Option<Substitute>>,
 }
 
 enum BackEnd {
@@ -44,8 +45,8 @@ impl Gpu {
             }
             _ => BackEnd::Emulated(Box::default()),
         };
-        let (waits_after_launch, transfer_time, ledger) = Default::default();
-        Ok(Gpu(Rc::new(Shared { back_end, waits_after_launch, transfer_time, ledger })))
+        let (waits_after_launch, transfer_time, ledger, substitute) = Default::default();
+        Ok(Gpu(Rc::new(Shared { back_end, waits_after_launch, transfer_time, ledger, substitute })))
     }
 
     pub fn info(&self) -> &DeviceInfo {
@@ -108,7 +109,8 @@ impl Gpu {
             return Ok(());
         }
         self.ledger().admit_launch(kernel)?;
-        // SAFETY: as the caller promises.
+        let module = self.module_for(module, Some(kernel));
+        // SAFETY: as the caller promises, and as whoever chose a substitute did.
         unsafe { self.device().launch(module, kernel, launch, arguments) }?;
         if self.0.waits_after_launch.get() {
             self.synchronize().with_context(|| format!("`{kernel}` failed"))?;
@@ -156,6 +158,29 @@ impl Gpu {
         }
     }
 
+    /// Keeps each later launch on the emulator, with what it printed, and returns those kept since the last call.
+    pub fn keep_launches(&self) -> Vec<Launched> {
+        match &self.0.back_end {
+            BackEnd::Cuda(_) => Vec::new(),
+            BackEnd::Emulated(emulated) => emulated.keep_launches(),
+        }
+    }
+
+    /// Makes the emulator give up on a block sooner. The units are those of [`Launched::most_work`].
+    pub fn limit_work_per_block(&self, work: u64) {
+        if let BackEnd::Emulated(emulated) = &self.0.back_end {
+            emulated.limit_work_per_block(work);
+        }
+    }
+
+    /// Runs another build of some kernels in place of the program's own, or with None its own again.
+    ///
+    /// # Safety
+    /// They take the same parameters. On a real GPU they also keep the promises that their launchers make.
+    pub unsafe fn substitute(&self, substitute: Option<Substitute>) {
+        self.0.substitute.replace(substitute);
+    }
+
     /// The `CUcontext`, for libraries such as cuBLAS. It is the device's primary context, and current on this thread.
     pub fn raw_context(&self) -> Option<usize> {
         match &self.0.back_end {
@@ -169,6 +194,11 @@ impl Gpu {
             BackEnd::Cuda(cuda) => cuda,
             BackEnd::Emulated(emulated) => &**emulated,
         }
+    }
+
+    /// Where a kernel of `module` is taken from, or with None its variables.
+    pub(crate) fn module_for(&self, module: &'static Module, kernel: Option<&str>) -> &'static Module {
+        self.0.substitute.borrow().as_ref().filter(|it| it.replaces(module, kernel)).map_or(module, |it| it.module)
     }
 
     pub(crate) fn ledger(&self) -> &Ledger {

@@ -16,6 +16,7 @@ mod launch;
 mod pinned;
 mod pointer;
 mod stream;
+mod substitute;
 mod texture;
 
 pub use anyhow::Result;
@@ -34,12 +35,14 @@ pub use crate::{
     copies::Copies,
     cuda::DriverError,
     device::DeviceInfo,
+    emulated::Launched,
     gpu::Gpu,
     host_visible::HostVisible,
     launch::{Integer, Launch},
     pinned::Pinned,
     pointer::{DeviceMut, DevicePtr},
     stream::{Event, Stream},
+    substitute::Substitute,
     texture::{Texel, Texture},
 };
 

@@ -2,10 +2,10 @@
 
 use std::process::ExitCode;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::{Args, Parser};
 use gpu::Gpu;
-use report::{Section, warn};
+use report::{Section, choose, warn};
 
 use crate::{
     Case, Files, Ladder, Lesson, Prepared, Shape,
@@ -113,12 +113,6 @@ fn cases<L: Ladder>(gpu: &Gpu, size: Option<L::Size>, arguments: &Arguments<impl
         cases.extend(others.map(|&size| Case { size, data }));
     }
     Ok(cases)
-}
-
-fn choose(what: &str, wanted: &str, names: &[&'static str]) -> Result<&'static str> {
-    let plain = |name: &str| name.trim().to_lowercase().replace('-', "_");
-    let found = names.iter().find(|name| plain(name) == plain(wanted));
-    found.copied().with_context(|| format!("this day has no {what} `{wanted}`; choose from {}", names.join(", ")))
 }
 
 fn show_detail(lesson: &mut Lesson, step: &str, detail: Detail, explains: bool) {

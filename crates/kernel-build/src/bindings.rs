@@ -55,6 +55,7 @@ impl Writer {
         Ok(writeln!(
             self.text,
             "pub static MODULE: ::gpu::Module = ::gpu::Module {{
+    package: env!(\"CARGO_PKG_NAME\"),
     name: {name:?},
     fatbins: &[{fatbins}],
     toolkit: {toolkit:?},

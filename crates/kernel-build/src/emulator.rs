@@ -51,11 +51,13 @@ pub struct Options {
     pub kernel: Option<String>,
     /// In place of `CXX` or the system's compiler.
     pub compiler: Option<PathBuf>,
+    /// Where to look for a header that is not beside the source.
+    pub include: Option<PathBuf>,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Options { arch: Arch::NANO, standard: "c++14", kernel: None, compiler: None }
+        Options { arch: Arch::NANO, standard: "c++14", kernel: None, compiler: None, include: None }
     }
 }
 
@@ -137,6 +139,9 @@ impl Compiler<'_> {
         let source = std::path::absolute(source)?;
         let mut preprocess = self.with_headers();
         preprocess.arg(format!("-D__CUDA_ARCH__={}0", self.options.arch.0));
+        if let Some(folder) = &self.options.include {
+            preprocess.arg("-iquote").arg(folder);
+        }
         preprocess.args(["-E", "-include", "cuda100_prelude.h", "-x", "c++"]).arg(&source);
         let preprocessed = process::run(&mut preprocess)?;
 

@@ -8,7 +8,9 @@ pub use types::{Field, Type};
 /// One `.cu` file, compiled for every back end and embedded in a program by its generated bindings.
 #[derive(Debug)]
 pub struct Module {
-    /// The file's name, for messages.
+    /// The Cargo package that it belongs to.
+    pub package: &'static str,
+    /// The file's name.
     pub name: &'static str,
     /// One per architecture, oldest first. Empty when the build found no nvcc.
     pub fatbins: &'static [Fatbin],

@@ -1,5 +1,6 @@
 //! What a run of a day found: as JSON, as tables for a terminal or a README, and as recorded results.
 
+mod choice;
 mod ladder;
 pub mod results;
 mod table;
@@ -7,6 +8,7 @@ pub mod units;
 
 use std::io::{self, Write};
 
+pub use choice::choose;
 pub use ladder::{LadderRun, Row, Timing, Work};
 use serde::{Deserialize, Serialize};
 pub use table::{Table, escape_markdown};

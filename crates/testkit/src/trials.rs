@@ -1,18 +1,24 @@
-use std::process::ExitCode;
+//! The trials that days share, and the ways to write one's own.
 
 use anyhow::{Result, bail};
-use gpu::{Backend, FaultKind, Faults, Gpu};
-use harness::{Case, Ladder, Prepared, Shape, Source, Step, Unavailable, Yardstick};
-use libtest_mimic::{Arguments, Completion, Failed, Trial};
+use gpu::{FaultKind, Faults, Gpu};
+use harness::{Case, Ladder, Prepared, Shape, Source, Step, Stopwatch, Timing, Unavailable, Yardstick};
 
-/// The `main` of a day's tests.
-pub fn run(trials: impl IntoIterator<Item = Trial>) -> ExitCode {
-    let mut arguments = Arguments::from_args();
-    // Threads share one GPU context, in which one trial's error would fail the others, and a Nano has little memory.
-    if open().is_ok_and(|gpu| !gpu.is_emulated()) {
-        arguments.test_threads = Some(1);
-    }
-    libtest_mimic::run(&arguments, trials.into_iter().collect()).exit_code()
+pub struct Trial {
+    pub(crate) name: String,
+    pub(crate) kind: Kind,
+}
+
+pub(crate) type Body = Box<dyn FnOnce(&Gpu) -> Result<()> + Send>;
+/// Checks a step at the device's default size and times it, and gives that size's label too.
+pub(crate) type Clock = Box<dyn Fn(&Gpu) -> Result<(String, Timing)> + Send>;
+
+pub(crate) enum Kind {
+    Anywhere(Body),
+    OnEmulator(Body),
+    OnGpu(Body),
+    /// No test: it is how practice learns of a step, and times it.
+    Step(Clock),
 }
 
 /// Every step, at every trial size and with every kind of data. On the emulator a fault fails the trial too.
@@ -34,7 +40,17 @@ pub fn ladder_trials<L: Ladder>() -> Vec<Trial> {
         }));
     }
     trials.extend(L::yardsticks().into_iter().filter_map(library_trial));
+    trials.extend(L::STEPS.iter().map(|&step| clock::<L>(step)));
     trials
+}
+
+fn clock<L: Ladder>(step: Step<L::Launcher>) -> Trial {
+    let time = move |gpu: &Gpu| {
+        let size = L::SIZES.default_for(gpu);
+        let mut problem = Prepared::<L>::at(gpu, size)?.check(gpu, step)?;
+        Ok((size.label(), Stopwatch::new(gpu)?.measure(&mut || problem.run(gpu, step.launcher))?))
+    };
+    Trial { name: step.name.to_owned(), kind: Kind::Step(Box::new(time)) }
 }
 
 /// Finds a wrong name or argument in a library's call without waiting for a GPU.
@@ -63,24 +79,17 @@ pub fn each_step<L: Ladder>(
 
 /// A trial on the GPU if there is one, and otherwise on the emulator. `CUDA100_BACKEND` overrides that.
 pub fn trial(name: impl Into<String>, body: impl FnOnce(&Gpu) -> Result<()> + Send + 'static) -> Trial {
-    Trial::test(name, || open().and_then(|gpu| body(&gpu)).map_err(failure))
+    Trial { name: name.into(), kind: Kind::Anywhere(Box::new(body)) }
 }
 
 /// A trial that always runs on the emulator, as one about counts or faults must.
 pub fn on_emulator(name: impl Into<String>, body: impl FnOnce(&Gpu) -> Result<()> + Send + 'static) -> Trial {
-    // A deploy sets this, since a Nano's g++ is so old that the emulator would take a volatile flag for a race.
-    if std::env::var_os("CUDA100_GPU_ONLY").is_some_and(|value| !value.is_empty()) {
-        return Trial::ignorable_test(name, || Ok(Completion::ignored_with("CUDA100_GPU_ONLY is set")));
-    }
-    Trial::test(name, || Gpu::open(Backend::Emulator).and_then(|gpu| body(&gpu)).map_err(failure))
+    Trial { name: name.into(), kind: Kind::OnEmulator(Box::new(body)) }
 }
 
 /// A trial that is ignored, with the reason, where there is no real GPU.
 pub fn on_gpu(name: impl Into<String>, body: impl FnOnce(&Gpu) -> Result<()> + Send + 'static) -> Trial {
-    Trial::ignorable_test(name, || match open().map_err(failure)? {
-        gpu if gpu.is_emulated() => Ok(Completion::ignored_with("needs a real GPU")),
-        gpu => body(&gpu).map(|()| Completion::Completed).map_err(failure),
-    })
+    Trial { name: name.into(), kind: Kind::OnGpu(Box::new(body)) }
 }
 
 /// Passes when a launch on the emulator failed with this kind of fault.
@@ -90,14 +99,4 @@ pub fn expect_fault<T>(launched: Result<T>, kind: FaultKind) -> Result<()> {
         Err(error) if error.downcast_ref::<Faults>().is_some_and(|faults| faults.contains(kind)) => Ok(()),
         Err(error) => Err(error.context(format!("expected a fault of kind `{}`", kind.name()))),
     }
-}
-
-fn open() -> Result<Gpu> {
-    let gpu = Gpu::open(Backend::from_env()?)?;
-    gpu.wait_after_each_launch(true);
-    Ok(gpu)
-}
-
-fn failure(error: anyhow::Error) -> Failed {
-    format!("{error:#}").into()
 }

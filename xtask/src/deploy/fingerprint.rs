@@ -13,7 +13,8 @@ use toml_edit::{DocumentMut, Table};
 use crate::{remote::Sources, text_file, workspace::Day};
 
 /// No day is built from these. The lock file counts only for the packages that a day uses.
-const BUILD_NO_DAY: [&str; 6] = ["docs", "xtask", "template", "Cargo.lock", "LICENSE", "crates/conformance"];
+const BUILD_NO_DAY: [&str; 7] =
+    ["docs", "practice", "xtask", "template", "Cargo.lock", "LICENSE", "crates/conformance"];
 
 pub fn of_each(sources: &Sources, days: &[Day], backend: &str) -> Result<Vec<String>> {
     let lock = text_file::read(&sources.root.join("Cargo.lock"))?;

@@ -75,7 +75,7 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
 
 fn probe(arguments: &Arguments, scratch: PathBuf) -> Result<Verdict> {
     let kernel = Some(arguments.kernel.clone());
-    let options = kernel_build::Options { arch: arguments.arch.arch, standard: "c++17", kernel, compiler: None };
+    let options = kernel_build::Options { arch: arguments.arch.arch, standard: "c++17", kernel, ..Default::default() };
     let compiled = kernel_build::for_emulator(&arguments.file, &scratch, &options)?;
     let kernel =
         compiled.description.kernels.first().context("the compiler left no description of the kernel")?.clone();

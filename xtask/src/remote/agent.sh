@@ -106,6 +106,11 @@ check_nano() {
   cargo run --package xtask -- nano "$@"
 }
 
+# time_practice DAY REQUEST: the answer is only the standard output, as with run_with.
+time_practice() {
+  cargo run --package xtask -- practice "$1" --time "$2" 2>&4
+}
+
 fetch() {
   cat -- "$1"
 }

@@ -24,16 +24,21 @@ impl Sources {
     /// Hidden files are where secrets are kept, and no build needs any but cargo's settings.
     pub fn of(workspace: &Workspace) -> Result<Sources> {
         let is_hidden = |path: &Path| path.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
-        let mut hashes = Hashes::new();
-        for path in workspace.files()?.into_iter().filter(|it| !is_hidden(it) || it == Path::new(".cargo/config.toml"))
-        {
-            let mut hasher = Sha256::new();
-            fs::File::open(workspace.root.join(&path))
-                .and_then(|mut file| io::copy(&mut file, &mut hasher))
-                .with_context(|| format!("could not read {}", path.display()))?;
-            hashes.insert(path, format!("{:x}", hasher.finalize()));
-        }
-        Ok(Sources { root: workspace.root.clone(), hashes })
+        let mut sources = Sources { root: workspace.root.clone(), hashes: Hashes::new() };
+        let mut sent =
+            workspace.files()?.into_iter().filter(|it| !is_hidden(it) || it == Path::new(".cargo/config.toml"));
+        sent.try_for_each(|path| sources.add(&path))?;
+        Ok(sources)
+    }
+
+    /// `path` is from the root.
+    pub fn add(&mut self, path: &Path) -> Result<()> {
+        let mut hasher = Sha256::new();
+        fs::File::open(self.root.join(path))
+            .and_then(|mut file| io::copy(&mut file, &mut hasher))
+            .with_context(|| format!("could not read {}", path.display()))?;
+        self.hashes.insert(path.to_owned(), format!("{:x}", hasher.finalize()));
+        Ok(())
     }
 }
 

@@ -18,6 +18,7 @@ pub struct Findings {
     pub profile: Profile,
     /// With the block that printed each piece.
     pub printed: Vec<(usize, String)>,
+    pub most_work: u64,
 }
 
 /// The words of a fault, which are put together only the first time that it happens.
@@ -153,7 +154,8 @@ impl Block<'_> {
                 profile.add_line(LineProfile { location, counts: tally.counts, description, worst: tally.worst });
             }
         }
-        Ok(Findings { faults: self.distinct_faults(), profile, printed: self.log.printed })
+        let most_work = self.progress.most_work();
+        Ok(Findings { faults: self.distinct_faults(), profile, printed: self.log.printed, most_work })
     }
 
     fn distinct_faults(&self) -> Vec<Fault> {

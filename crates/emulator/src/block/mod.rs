@@ -115,7 +115,7 @@ impl<'a> Block<'a> {
             context: ROOT,
             stack_low: 0,
             has_casualty: false,
-            progress: progress::Progress::new(pass.is_optimistic),
+            progress: progress::Progress::new(pass.settings.work_per_block, pass.is_optimistic),
             regions: pass.regions.clone(),
             shared: Vec::new(),
             sites: Sites::new(),

@@ -12,9 +12,6 @@ use crate::{
     sites::SiteId,
 };
 
-/// The work that one block may do, in units of a few nanoseconds. Counting work, not time, gives every machine the
-/// same verdict.
-const BUDGET: u64 = 1 << 29;
 const ACCESS_COST: u64 = 6;
 const SWITCH_COST: u64 = 12;
 const FRUITLESS_POLL_COST: u64 = 256;
@@ -43,6 +40,7 @@ pub struct Poll {
 pub struct Progress {
     spent: u64,
     budget: u64,
+    most_by_earlier_blocks: u64,
     /// The outermost loop still turning as the budget ran out: its call depth, its line count negated, its site.
     endless: Option<(usize, i64, SiteId)>,
     anyone_waits: bool,
@@ -50,16 +48,22 @@ pub struct Progress {
 
 impl Progress {
     /// An optimistic pass gives up early, since a timeout would have to be replayed anyway.
-    pub fn new(is_optimistic: bool) -> Progress {
+    pub fn new(budget: u64, is_optimistic: bool) -> Progress {
         Progress {
             spent: 0,
-            budget: if is_optimistic { BUDGET / 4 } else { BUDGET },
+            budget: if is_optimistic { budget / 4 } else { budget },
+            most_by_earlier_blocks: 0,
             endless: None,
             anyone_waits: false,
         }
     }
 
+    pub fn most_work(&self) -> u64 {
+        self.most_by_earlier_blocks.max(self.spent)
+    }
+
     pub fn start_block(&mut self) {
+        self.most_by_earlier_blocks = self.most_work();
         (self.spent, self.endless, self.anyone_waits) = (0, None, false);
     }
 

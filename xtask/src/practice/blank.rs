@@ -1,0 +1,54 @@
+//! Takes the answers out of a day's `.cu`, and tells where a learner has not yet put any back.
+
+use std::collections::BTreeMap;
+
+use super::outline::{self, Function};
+
+const TO_WRITE: &str = "// TODO: write this.";
+/// A function that returns a value would not compile with nothing in it.
+const PLACEHOLDER: &str = "__trap();";
+
+/// `text` is the source of `day`, and the result belongs in `practice/<day>`.
+pub fn sheet(day: &str, text: &str, tasks: &[&Function<'_>]) -> String {
+    let in_order: BTreeMap<usize, &Function<'_>> = tasks.iter().map(|&task| (task.body.start, task)).collect();
+    let blanked = outline::replace(text, in_order.values().map(|task| (task.body.clone(), body(text, task))));
+    // Both folders are two below the root, so a path through the root already works.
+    let lines = blanked.lines().map(|line| match line.strip_prefix("#include \"") {
+        Some(rest) if !rest.starts_with("../../") => format!("#include \"../../{day}/src/{rest}\n"),
+        _ => format!("{line}\n"),
+    });
+    format!(
+        "// Write the functions that are left blank, and run `cargo xtask practice {day}`.\n\
+         // The launchers in {day}/src rely on the constants, and on each kernel's name and parameters.\n\n{}",
+        lines.collect::<String>()
+    )
+}
+
+pub fn is_blank(function: &Function<'_>) -> bool {
+    matches!(function.statements[..], [] | [PLACEHOLDER])
+}
+
+fn body(text: &str, task: &Function<'_>) -> String {
+    let head = text.lines().nth(task.line as usize - 1).unwrap_or_default();
+    let margin = &head[..head.len() - head.trim_start().len()];
+    let placeholder = if task.returns_a_value { format!("{PLACEHOLDER}  ") } else { String::new() };
+    format!("{{\n{margin}  {placeholder}{TO_WRITE}\n{margin}}}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{super::outline::Outline, *};
+
+    #[test]
+    fn bodies_go_and_the_comments_above_them_stay() {
+        let text = "#include \"a.cuh\"\n// Halves.\n__device__ int half_of(int n) { return n / 2; }\n\n\
+                    // Fills.\n__global__ void fill(int* x) {\n  *x = half_of(4);  // The answer.\n}\n";
+        let sheet = sheet("day007", text, &Outline::of(text).unwrap().tasks(&[6]));
+        let expected = "#include \"../../day007/src/a.cuh\"\n// Halves.\n__device__ int half_of(int n) {\n  \
+                        __trap();  // TODO: write this.\n}\n\n// Fills.\n__global__ void fill(int* x) {\n  \
+                        // TODO: write this.\n}\n";
+        assert!(sheet.ends_with(expected), "{sheet}");
+        let outline = Outline::of(&sheet).unwrap();
+        assert_eq!(outline.tasks(&[6, 11]).into_iter().map(is_blank).collect::<Vec<_>>(), [true, true]);
+    }
+}

@@ -1,0 +1,111 @@
+//! `practice/<day>`: the learner's file, which nothing here overwrites, and a record of how far they have come.
+
+use std::{
+    fs,
+    io::{ErrorKind, Write},
+    path::{Path, PathBuf},
+};
+
+use anyhow::{Context, Result, ensure};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    text_file,
+    workspace::{Day, Workspace},
+};
+
+const RECORD: &str = "progress.json";
+const FORMAT: u32 = 1;
+
+pub struct Folder {
+    pub path: PathBuf,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Progress {
+    format: u32,
+    /// A hash of the blank sheet that the learner was given.
+    pub started_from: String,
+    /// As last judged, in the day's order.
+    pub exercises: Vec<Standing>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Standing {
+    pub name: String,
+    pub passes: bool,
+    pub hints_given: usize,
+}
+
+impl Folder {
+    pub fn of(workspace: &Workspace, day: &Day) -> Folder {
+        Folder { path: workspace.root.join("practice").join(day.name()) }
+    }
+
+    /// False, and nothing is written, when the name is taken.
+    pub fn create(&self, name: &str, bytes: &[u8]) -> Result<bool> {
+        let path = self.path.join(name);
+        let write = || {
+            fs::create_dir_all(&self.path)?;
+            let mut staged = tempfile::Builder::new().make_in(&self.path, |staged| fs::File::create_new(staged))?;
+            staged.write_all(bytes)?;
+            match staged.persist_noclobber(&path) {
+                Err(refusal) if refusal.error.kind() == ErrorKind::AlreadyExists => Ok(false),
+                outcome => outcome.map(|_| true).map_err(|refusal| refusal.error),
+            }
+        };
+        if path.exists() { Ok(false) } else { write().with_context(|| format!("could not write {}", path.display())) }
+    }
+
+    /// Copies a file to the first free `<name>.<n>.bak`, and returns that.
+    pub fn keep_a_copy(&self, name: &str) -> Result<PathBuf> {
+        let (bytes, mut number) = (read(&self.path.join(name))?, 1);
+        while !self.create(&format!("{name}.{number}.bak"), &bytes)? {
+            number += 1;
+        }
+        Ok(self.path.join(format!("{name}.{number}.bak")))
+    }
+
+    /// A damaged record counts as empty, since judging again restores it.
+    pub fn progress(&self) -> Result<Progress> {
+        let path = self.path.join(RECORD);
+        let text = text_file::read(&path).unwrap_or_default();
+        let progress: Progress = serde_json::from_str(&text).unwrap_or_default();
+        ensure!(progress.format <= FORMAT, "{} is from a later version of the course; update this one", path.display());
+        Ok(progress)
+    }
+
+    /// Reads afresh, so that a watch and a request for a hint do not undo each other.
+    pub fn update<T>(&self, change: impl FnOnce(&mut Progress) -> T) -> Result<T> {
+        let mut progress = Progress { format: FORMAT, ..self.progress()? };
+        let result = change(&mut progress);
+        let text = serde_json::to_string_pretty(&progress)? + "\n";
+        text_file::Update { path: self.path.join(RECORD), text }.apply().map(|()| result)
+    }
+}
+
+impl Progress {
+    /// Makes the record list these exercises, and keeps what it knows of each.
+    pub fn follow<'a>(&mut self, names: impl IntoIterator<Item = &'a str>) {
+        let standing = |name: &str| Standing { name: name.to_owned(), ..std::mem::take(self.standing(name)) };
+        self.exercises = names.into_iter().map(standing).collect();
+    }
+
+    pub fn standing(&mut self, name: &str) -> &mut Standing {
+        let at = self.exercises.iter().position(|it| it.name == name).unwrap_or(self.exercises.len());
+        if at == self.exercises.len() {
+            self.exercises.push(Standing { name: name.to_owned(), ..Standing::default() });
+        }
+        &mut self.exercises[at]
+    }
+
+    pub fn next(&self) -> Option<&str> {
+        self.exercises.iter().find(|it| !it.passes).map(|it| it.name.as_str())
+    }
+}
+
+fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).with_context(|| format!("could not read {}", path.display()))
+}

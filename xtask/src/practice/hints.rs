@@ -1,0 +1,111 @@
+//! Hints, from a nudge to the lesson's own passage. Each is derived from the day, so none can go stale.
+
+use std::ops::Range;
+
+use anyhow::Result;
+use pulldown_cmark::{Event, Parser, Tag};
+
+use super::{
+    exercises::{Course, Exercise},
+    outline::{self, Function, Outline},
+};
+use crate::text_file;
+
+const BUILT_INS: [&str; 7] = ["threadIdx", "blockIdx", "blockDim", "gridDim", "reinterpret_cast", "volatile", "tex2D"];
+const VECTORS: [&str; 7] = ["float2", "float4", "int4", "uint2", "uint4", "uchar4", "half2"];
+
+/// Each tells more than the one before.
+pub fn all(course: &Course, exercise: &Exercise) -> Result<Vec<String>> {
+    let outline = Outline::of(&course.reference)?;
+    let tasks = course.new_tasks(exercise, &outline);
+    let lesson = text_file::read(&course.day.dir.join("README.md"))?;
+    let passage = passage(&lesson, &exercise.name, &tasks);
+    let from_lesson = [false, true].map(|shows_code| {
+        let text = plain(passage, shows_code);
+        let has_more_than_a_heading = text.lines().count() > 1;
+        has_more_than_a_heading.then(|| format!("From {}/README.md:\n\n{text}", course.day.name()))
+    });
+    let mut hints = vec![nudge(course, exercise, &tasks)];
+    hints.extend(comments(&tasks).into_iter().chain(from_lesson.into_iter().flatten()));
+    hints.dedup();
+    Ok(hints)
+}
+
+/// The tools that the reference uses, and not how.
+fn nudge(course: &Course, exercise: &Exercise, tasks: &[&Function<'_>]) -> String {
+    let sources = course.description.sources.iter();
+    // A function of ours is declared on a line that has both its name and `__device__`.
+    let declarations: Vec<&str> =
+        sources.flat_map(|it| it.text.lines()).filter(|it| it.contains("__device__")).collect();
+    let is_tool = |word: &str| {
+        word.starts_with("__") && word != "__restrict__"
+            || word.starts_with("atomic")
+            || BUILT_INS.contains(&word)
+            || VECTORS.contains(&word)
+            || course.description.constants.iter().any(|constant| constant.name == word)
+            || word.len() > 2 && declarations.iter().any(|line| line.contains(&format!(" {word}(")))
+    };
+    let describe = |task: &&Function<'_>| {
+        let (body, mut tools) = (&course.reference[task.body.clone()], Vec::new());
+        for tool in outline::words(body).filter(|word| is_tool(word)).map(|word| format!("`{word}`")) {
+            if !tools.contains(&tool) {
+                tools.push(tool);
+            }
+        }
+        let length = match body.lines().filter(|line| outline::words(line).next().is_some()).count() {
+            1 => "one line".to_owned(),
+            lines => format!("{lines} lines"),
+        };
+        let uses = if tools.is_empty() { String::new() } else { format!(", with {}", tools.join(", ")) };
+        format!("The reference's `{}` takes {length}{uses}.\n", task.name)
+    };
+    let blocks = Vec::from_iter(exercise.blocks.iter().map(String::as_str)).join(" or ");
+    format!(
+        "A block has {blocks} threads; the launcher in {}/src/lib.rs shows the grid.\n{}",
+        course.day.name(),
+        tasks.iter().map(describe).collect::<String>()
+    )
+}
+
+fn comments(tasks: &[&Function<'_>]) -> Option<String> {
+    let of_task = |task: &&Function<'_>| {
+        let lines: String = task.comments.iter().map(|comment| format!("  {comment}\n")).collect();
+        format!("The comments inside the reference's `{}`:\n{lines}", task.name)
+    };
+    let parts: Vec<String> = tasks.iter().filter(|task| !task.comments.is_empty()).map(of_task).collect();
+    (!parts.is_empty()).then(|| parts.join("\n"))
+}
+
+/// The section headed with the step's name, or else the first to quote one of its functions.
+fn passage<'a>(lesson: &'a str, step: &str, tasks: &[&Function<'_>]) -> &'a str {
+    let headings = spans(lesson, |event| matches!(event, Event::Start(Tag::Heading { .. })));
+    let ends = headings.iter().skip(1).map(|next| next.start).chain([lesson.len()]);
+    let sections: Vec<&str> = headings.iter().zip(ends).map(|(heading, end)| &lesson[heading.start..end]).collect();
+    let headed = |title: &str| {
+        let letters = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+        sections.iter().find(|section| section.lines().next().is_some_and(|line| letters(line) == letters(title)))
+    };
+    let quotes = |section: &str, task: &Function<'_>| {
+        let name = task.name.split("::").next();
+        let mut requests = section.lines().filter_map(|line| line.strip_prefix("<!-- generated: code "));
+        requests.any(|request| request.split(' ').nth(1) == name)
+    };
+    let quoting = || tasks.iter().rev().find_map(|task| sections.iter().find(|section| quotes(section, task)));
+    headed(step).or_else(quoting).or_else(|| headed("Implementation Details")).copied().unwrap_or_default()
+}
+
+/// Markdown without its markers, and perhaps without its CUDA.
+fn plain(markdown: &str, shows_code: bool) -> String {
+    let hidden = spans(markdown, |event| matches!(event, Event::Start(Tag::HtmlBlock | Tag::CodeBlock(_))));
+    let is_hidden = |span: &Range<usize>| {
+        markdown[span.clone()].starts_with("<!--") || !shows_code && markdown[span.clone()].starts_with("```cuda")
+    };
+    let text = outline::replace(markdown, hidden.into_iter().filter(is_hidden).map(|span| (span, String::new())));
+    let mut lines: Vec<&str> = text.trim().lines().collect();
+    lines.dedup_by(|line, before| line.is_empty() && before.is_empty());
+    lines.join("\n") + "\n"
+}
+
+fn spans(markdown: &str, is_wanted: impl Fn(&Event<'_>) -> bool) -> Vec<Range<usize>> {
+    Parser::new(markdown).into_offset_iter().filter(|(event, _)| is_wanted(event)).map(|(_, span)| span).collect()
+}

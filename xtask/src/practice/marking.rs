@@ -1,0 +1,138 @@
+//! Marks one version of a learner's file: first right or wrong, then what it costs.
+
+use std::path::Path;
+
+use anyhow::Result;
+use judge::{Attempt, Question, Tried};
+use kernel_build::Compiled;
+use module::{Description, Kernel};
+use sha2::{Digest, Sha256};
+use tempfile::TempDir;
+
+use super::{
+    blank,
+    examiner::Silence,
+    exercises::{Course, Exercise},
+    outline::Outline,
+};
+
+const MOST_PRINTED_LINES: usize = 40;
+
+pub enum Mark {
+    Passes,
+    /// The functions that are still blank.
+    ToWrite(Vec<String>),
+    Wrong(Reason),
+    /// Right, but without the step's idea.
+    Costly(Reason),
+}
+
+pub struct Reason {
+    pub summary: String,
+    pub detail: String,
+}
+
+/// A learner's file, built for the emulator.
+pub struct Submission<'a> {
+    course: &'a Course,
+    compiled: Compiled,
+    _scratch: TempDir,
+}
+
+impl<'a> Submission<'a> {
+    /// The inner error is the compiler's complaint.
+    pub fn compile(course: &'a Course, file: &Path) -> Result<Result<Submission<'a>>> {
+        kernel_build::host_compiler(None)?;
+        let scratch = course.examiner.scratch()?;
+        let options = kernel_build::Options { include: Some(course.source_folder()), ..Default::default() };
+        let compiled = kernel_build::for_emulator(file, scratch.path(), &options);
+        Ok(compiled.map(|compiled| Submission { course, compiled, _scratch: scratch }))
+    }
+
+    pub fn warnings(&self) -> &str {
+        self.compiled.warnings.trim()
+    }
+
+    /// A hash of all the source that the exercise's mark depends on.
+    pub fn fingerprint(&self, exercise: &Exercise) -> Result<String> {
+        let description = &self.compiled.description;
+        let own = self.outline()?.text_that_matters_to(&exercise.lines_in(description));
+        let mut hasher = Sha256::new_with_prefix(&exercise.name).chain_update(own);
+        description.sources.iter().skip(1).for_each(|header| hasher.update(&header.text));
+        Ok(format!("{:x}", hasher.finalize()))
+    }
+
+    pub fn mark(&self, exercise: &Exercise) -> Result<Mark> {
+        let description = &self.compiled.description;
+        if let Some(reason) = exercise.kernels.iter().find_map(|kernel| self.unfit_to_launch(kernel)) {
+            return Ok(Mark::Wrong(reason));
+        }
+        let attempt = Attempt {
+            package: self.course.day.name(),
+            file: self.course.file.clone(),
+            kernels: exercise.kernels.clone(),
+            binary: self.compiled.library.clone(),
+            description: serde_json::to_string(description)?,
+        };
+        let reason = match self.course.examiner.ask(&Question::Try { attempt, trials: exercise.trials.clone() })? {
+            Ok(Tried::Passed { counts, explanation }) => {
+                let Some(excess) = exercise.budget.excess(&counts) else { return Ok(Mark::Passes) };
+                let detail = format!("{explanation}\n{}", excess.table.to_text());
+                return Ok(Mark::Costly(Reason { summary: excess.summary, detail }));
+            }
+            Ok(Tried::Failed { trial, complaint, printed }) => Reason {
+                summary: format!("in the trial `{trial}`"),
+                detail: format!("{}{}\n{}", excerpt(&printed), complaint.trim_end(), self.changed_constants()),
+            },
+            Err(Silence(how)) => Reason {
+                summary: format!("the emulator {how}"),
+                detail: "Look for a local array overrun through a pointer, or a bad function pointer.\n".to_owned(),
+            },
+        };
+        let outline = self.outline()?;
+        let blanks = outline.tasks(&exercise.lines_in(description)).into_iter().filter(|it| blank::is_blank(it));
+        let blanks: Vec<String> = blanks.map(|task| format!("`{}` (line {})", task.name, task.line)).collect();
+        Ok(if blanks.is_empty() { Mark::Wrong(reason) } else { Mark::ToWrite(blanks) })
+    }
+
+    fn outline(&self) -> Result<Outline<'_>> {
+        Outline::of(self.compiled.description.sources.first().map_or("", |source| &source.text))
+    }
+
+    /// Why the day's launcher cannot call the learner's kernel of this name.
+    pub fn unfit_to_launch(&self, name: &str) -> Option<Reason> {
+        let reference = kernel(&self.course.description, name)?;
+        let types = |kernel: &Kernel| -> Vec<(String, usize)> {
+            kernel.parameters.iter().map(|it| (it.ty.to_string().replace("const ", ""), it.ty.bytes())).collect()
+        };
+        let summary = match kernel(&self.compiled.description, name) {
+            None => format!("the kernel `{name}` is missing"),
+            Some(theirs) if types(theirs) != types(reference) => format!("`{name}` has other parameters"),
+            Some(_) => return None,
+        };
+        Some(Reason { summary, detail: format!("The day's launcher calls `{}`.\n", reference.signature()) })
+    }
+
+    /// Some constants are the learner's to tune, so a change is only pointed out when a trial fails.
+    fn changed_constants(&self) -> String {
+        let reference = &self.course.description.constants;
+        let theirs = self.compiled.description.constants.iter();
+        let changed = theirs.filter(|it| reference.iter().any(|ours| ours.name == it.name && ours.bytes != it.bytes));
+        changed
+            .map(|it| format!("\nYou have changed `{}`, and the launchers still use the day's value.\n", it.name))
+            .collect()
+    }
+}
+
+fn kernel<'a>(description: &'a Description, name: &str) -> Option<&'a Kernel> {
+    description.kernels.iter().find(|kernel| kernel.name == name)
+}
+
+fn excerpt(printed: &str) -> String {
+    let shown: String = printed.lines().take(MOST_PRINTED_LINES).map(|line| format!("  {line}\n")).collect();
+    match printed.lines().count().saturating_sub(MOST_PRINTED_LINES) {
+        _ if shown.is_empty() => shown,
+        0 => format!("Your kernel printed:\n{shown}\n"),
+        rest => format!("Your kernel printed:\n{shown}  and {rest} lines more\n\n"),
+    }
+}

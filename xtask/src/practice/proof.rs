@@ -1,0 +1,58 @@
+//! `practice --check`: proves that each exercise fails when blank, and passes with the day's own kernels.
+
+use std::{fs, time::Instant};
+
+use anyhow::{Context, Result};
+use report::{say, units, warn};
+
+use super::{
+    exercises::Course,
+    marking::{Mark, Submission},
+};
+use crate::{
+    Verdict, programs,
+    workspace::{Day, Workspace},
+};
+
+pub fn run(workspace: &Workspace, days: &[Day]) -> Result<Verdict> {
+    let programs = programs::build(workspace, days)?;
+    let mut problems = Vec::new();
+    for day in days.iter().filter(|day| day.is_practised) {
+        match Course::of(day, &programs).with_context(|| day.name())? {
+            Some(course) => problems.extend(check(&course).with_context(|| day.name())?),
+            None => problems.push(format!(
+                "{} has no kernel to write; if that is meant, put `practice = false` under [package.metadata.day]",
+                day.name()
+            )),
+        }
+    }
+    problems.iter().for_each(|problem| warn(format!("error: {problem}")));
+    Ok(if problems.is_empty() { Verdict::Pass } else { Verdict::Fail })
+}
+
+/// Returns the problems found.
+fn check(course: &Course) -> Result<Vec<String>> {
+    // The sheet's paths lead up to the root and down again, as they do from the day's own folder.
+    let (day, scratch) = (course.day.name(), course.examiner.scratch()?);
+    let (sheet, answer) = (scratch.path().join(&course.file), course.source_folder().join(&course.file));
+    fs::write(&sheet, course.blank_sheet()?)?;
+    let blank = Submission::compile(course, &sheet)?.context("its blank sheet does not compile")?;
+    let began = Instant::now();
+    let solved = Submission::compile(course, &answer)??;
+    let compiling = began.elapsed();
+
+    let (mut problems, mut slowest) = (Vec::new(), compiling);
+    for exercise in &course.exercises {
+        if !matches!(blank.mark(exercise)?, Mark::ToWrite(_)) {
+            problems.push(format!("{day}: `{}` is not refused when blank; add a trial of its result", exercise.name));
+        }
+        let began = Instant::now();
+        if !matches!(solved.mark(exercise)?, Mark::Passes) {
+            problems.push(format!("{day}: `{}` does not pass with the day's own kernels", exercise.name));
+        }
+        slowest = slowest.max(compiling + began.elapsed());
+    }
+    let names: Vec<&str> = course.exercises.iter().map(|exercise| exercise.name.as_str()).collect();
+    say(format!("{day}: {}. The slowest is judged in {}.", names.join(", "), units::duration(slowest.as_secs_f64())));
+    Ok(problems)
+}
