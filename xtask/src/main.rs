@@ -4,8 +4,10 @@ mod bundle;
 mod check;
 mod deploy;
 mod doctor;
+mod editor;
 mod generated;
 mod init;
+mod invocation;
 mod nano;
 mod new_day;
 mod practice;
@@ -15,19 +17,20 @@ mod record;
 mod remote;
 mod review;
 mod run;
+mod spinner;
 mod text_file;
 mod workspace;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::workspace::Workspace;
 
-/// Starts, checks, records and deploys days, and probes kernels.
+/// The tool of 100 Days of CUDA. Of its commands, probe, review, init and doctor work in any folder.
 #[derive(Parser)]
-#[command(bin_name = "cargo xtask", after_help = "Example: cargo xtask new-day \"Vector addition\"")]
+#[command(name = "cuda100", version, after_help = "Example: cargo xtask new-day \"Vector addition\"")]
 enum Command {
     Init(init::Arguments),
     NewDay(new_day::Arguments),
@@ -37,7 +40,7 @@ enum Command {
     /// Rewrite every generated part: tables, charts, and the code shown in lessons
     #[command(after_help = "Example: cargo xtask refresh day001")]
     Refresh {
-        /// Only these days' READMEs [default: all, and the root README]
+        /// Only these days' READMEs [default: all, with the root README and the assistants' rules]
         days: Vec<String>,
     },
     Check(check::Arguments),
@@ -50,6 +53,7 @@ enum Command {
     Deploy(deploy::Arguments),
     Run(run::Arguments),
     Doctor(doctor::Arguments),
+    Editor(editor::Arguments),
 }
 
 /// Whether a command that ran found what it examined to be sound.
@@ -59,7 +63,8 @@ pub enum Verdict {
 }
 
 fn main() -> ExitCode {
-    match run(Command::parse()) {
+    let matches = invocation::respell_help(Command::command()).get_matches();
+    match run(Command::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())) {
         Ok(Verdict::Pass) => ExitCode::SUCCESS,
         Ok(Verdict::Fail) => ExitCode::from(1),
         Err(error) => {
@@ -85,6 +90,7 @@ fn run(command: Command) -> Result<Verdict> {
         Command::Deploy(arguments) => return deploy::run(&Workspace::find()?, &arguments),
         Command::Run(arguments) => return run::run(&Workspace::find()?, &arguments),
         Command::Doctor(arguments) => return doctor::run(&arguments),
+        Command::Editor(arguments) => return editor::run(&arguments),
     }
     Ok(Verdict::Pass)
 }

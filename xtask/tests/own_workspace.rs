@@ -4,11 +4,35 @@ mod support;
 
 use std::{env, fs, path::Path};
 
-use support::{Folder, Ran, repository, server::Server};
+use support::{
+    Folder, Ran, repository,
+    server::Server,
+    vim::{Plugin, Vim},
+};
 
+/// CI names a tool that it has installed.
 fn init(arguments: &[&str], folder: &Path) -> Ran {
     let arguments = [&["init"], arguments, &[folder.to_str().unwrap()]].concat();
-    support::run_in(repository(), env!("CARGO_BIN_EXE_xtask"), &[], &arguments)
+    let tool = env::var("CUDA100_INSTALLED").unwrap_or(env!("CARGO_BIN_EXE_cuda100").into());
+    Folder::new().run(&tool, &[], &arguments)
+}
+
+#[test]
+fn the_starter_links_to_all_of_every_tool() {
+    let names = |folder: &Path| fs::read_dir(folder).unwrap().map(|it| it.unwrap().file_name().into_string().unwrap());
+    let tools = names(&repository().join("crates")).filter(|it| !["conformance", "primitives-tests"].contains(&&**it));
+    let mut cures = String::new();
+    for tool in tools.filter(|it| !it.starts_with('.')).map(|name| format!("crates/{name}")) {
+        for part in
+            names(&repository().join(&tool)).filter(|it| !it.starts_with('.') && it != "tests" && it != "benches")
+        {
+            let link = format!("xtask/starter/{tool}/{}", part.replace("Cargo.toml", "Cargo.toml.in"));
+            if !repository().join(&link).is_symlink() {
+                cures += &format!("mkdir -p xtask/starter/{tool} && ln -s ../../../../{tool}/{part} {link}\n");
+            }
+        }
+    }
+    assert!(cures.is_empty(), "init would leave files out. Run:\n{cures}");
 }
 
 #[test]
@@ -23,6 +47,7 @@ fn init_gives_the_tools_and_nothing_of_our_days() {
     let ours = ["grep", "--untracked", "-E", r"day0[0-9]|conformance", "--", ".ci", ".github", "Cargo.lock"];
     mine.run("git", &[], &ours).gives(1, "");
     mine.run("git", &[], &["grep", "--untracked", "-F", "](../day", "--", "docs"]).gives(1, "");
+    assert!(mine.read("AGENTS.md").contains("## Kernels") && mine.has(".cursor/rules/cuda.mdc"));
     mine.xtask(&["check"]).gives(0, "Lessons checked: 0");
     mine.write("nowhere", "ProxyCommand false\n");
     mine.xtask(&["deploy", "nano", "--ssh-config", "nowhere"]).gives(0, "no days to deploy");
@@ -61,7 +86,7 @@ fn nano_passes_nothing_without_an_nvcc_that_knows_the_board() {
     tools.write_program("nvcc", "#!/bin/sh\necho 'Cuda compilation tools, release 13.0, V13.0.48'\n");
     for (nvcc, why) in [("none".into(), "has no nvcc"), (tools.path.join("nvcc"), "13.0 cannot build for sm_53")] {
         let environment = [("NVCC", nvcc.to_str().unwrap())];
-        let ran = support::run_in(repository(), env!("CARGO_BIN_EXE_xtask"), &environment, &["nano"]);
+        let ran = support::run_in(repository(), env!("CARGO_BIN_EXE_cuda100"), &environment, &["nano"]);
         ran.gives(2, why).gives(2, "nano --on USER@HOST");
     }
 }
@@ -71,7 +96,7 @@ fn nano_passes_nothing_without_an_nvcc_that_knows_the_board() {
 #[ignore = "needs sshd and nvcc, and takes minutes; .ci/run runs it"]
 fn a_first_day_goes_all_the_way() {
     let (mine, target) = (Folder::new(), repository().join("target").display().to_string());
-    let _cleanup = ForgetDay(&target);
+    let _cleanup = ForgetUsers(&target);
     let inherited = env::vars().filter(|(name, _)| name.starts_with("CUDA") || ["PATH", "NVCC"].contains(&&**name));
     let home = |name: &str, default| env::var(name).unwrap_or(format!("{}/{default}", env::var("HOME").unwrap()));
     let mut there: Vec<(String, String)> = inherited.collect();
@@ -92,6 +117,9 @@ fn a_first_day_goes_all_the_way() {
     cargo("clippy --locked --package day001 --all-targets -- -D warnings").gives(0, "");
     mine.run("./.ci/run", &environment, &[]).gives(0, "test result: ok").gives(0, "All fit a Nano");
     nano_refuses_what_a_nano_would(&mine, &|| cargo("xtask nano 1"));
+    add_a_step_from_snippets(&mine);
+    cargo("test --package day001 -- typed").gives(0, "typed_step/");
+    cargo("xtask init ../more").gives(2, "run init in the course's folder");
 
     mine.commit_all();
     server.home.write(".bashrc", "PATH=$PATH:~/bin\n");
@@ -113,6 +141,19 @@ fn keep_times(mine: &Folder) {
         let time = fs::metadata(repository().join(name)).unwrap().modified().unwrap();
         fs::File::open(mine.path.join(name)).unwrap().set_modified(time).unwrap();
     }
+}
+
+fn add_a_step_from_snippets(mine: &Folder) {
+    let vim = Vim::with_snippets();
+    let kernel = vim.type_in(Plugin::UltiSnips, "a.cu", "kern\ttyped\t\tstride\t\t\tout[i] = 1.7f * in[i];");
+    let launcher = vim.type_in(Plugin::UltiSnips, "a.rs", "launcher\ttyped\t");
+    assert_eq!(vim.type_in(Plugin::SnipMate, "a.rs", "launcher\ttyped\t"), launcher);
+    let step =
+        "pub fn typed_step(gpu: &Gpu, a: &Buffer<f32>, b: &mut Buffer<f32>, _: f32) -> Result<()> { typed(gpu, a, b) }";
+    let host =
+        mine.read("day001/src/lib.rs").replace("steps![one_per_thread", "steps![one_per_thread, typed_step") + step;
+    mine.write("day001/src/first.cu", &(mine.read("day001/src/first.cu") + &kernel));
+    mine.write("day001/src/lib.rs", &(host + &launcher));
 }
 
 fn nano_refuses_what_a_nano_would(mine: &Folder, nano: &dyn Fn() -> Ran) {
@@ -147,13 +188,13 @@ fn nano_refuses_what_a_nano_would(mine: &Folder, nano: &dyn Fn() -> Ran) {
     .gives(1, "not checked: its dry run stopped");
 }
 
-/// Cargo would take the user's `day001`, in the shared build folder, for ours.
-struct ForgetDay<'a>(&'a str);
+/// Cargo would take the user's `day001` and `xtask`, in the shared build folder, for ours.
+struct ForgetUsers<'a>(&'a str);
 
-impl Drop for ForgetDay<'_> {
+impl Drop for ForgetUsers<'_> {
     fn drop(&mut self) {
         for entry in fs::read_dir(Path::new(self.0).join("debug/.fingerprint")).into_iter().flatten().flatten() {
-            if entry.file_name().as_encoded_bytes().starts_with(b"day001-") {
+            if ["day001-", "xtask-"].iter().any(|name| entry.file_name().to_string_lossy().starts_with(name)) {
                 let _ = fs::remove_dir_all(entry.path());
             }
         }

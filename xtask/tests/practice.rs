@@ -171,7 +171,7 @@ fn a_watch_sees_every_kind_of_save_and_outlives_every_kind_of_kernel() {
         }
     }
     let learner = Learner::new();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_xtask"));
+    let mut command = Command::new(env!("CARGO_BIN_EXE_cuda100"));
     command.args(["practice", "1", "--watch"]).current_dir(&learner.folder.path).envs(learner.environment());
     let mut watch = Watch(command.stdout(Stdio::piped()).spawn().unwrap());
     let mut lines = BufReader::new(watch.0.stdout.take().unwrap()).lines().map(Result::unwrap);

@@ -64,7 +64,7 @@ fn a_whole_program_runs_however_it_was_saved() {
     assert_eq!(clean["printed"], "thread 1 of 64\n");
     assert_eq!((&clean["totals"]["global_load_sectors"], &clean["lines"][0]["line"]), (&24.into(), &18.into()));
     let as_on_windows = format!("\u{feff}{PROGRAM}").replace('\n', "\r\n");
-    assert_eq!(json(&probe(&as_on_windows, "physics::drift", "--format json -- 64 0.5,-1 64")), clean);
+    assert_eq!(json(&probe(&as_on_windows, "physics::drift", "64 0.5,-1 64 --format json")), clean);
 }
 
 #[test]
@@ -90,6 +90,24 @@ fn what_the_emulator_lacks_is_named() {
     probe("#include <cooperative_groups.h>\n__global__ void k() { cooperative_groups::this_grid(); }", "k", "--")
         .gives(2, "cooperative groups");
     probe("__global__ void k(int* a) { a[0] = __match_any_sync(~0u, 1); }", "k", "-- 1").gives(2, "newer than sm_53");
+}
+
+#[test]
+fn halves_are_seeded_parsed_and_counted() {
+    let source = r#"#include <cuda_fp16.h>
+__global__ void k(half* out, const half2* in, half2 by) {
+  const half2 seeded = in[threadIdx.x];
+  assert(seeded >= __float2half2_rn(0) && seeded < __float2half2_rn(1) && seeded.x + seeded.y > half(0));
+  out[threadIdx.x] = __low2half(seeded * by);
+  if (threadIdx.x == 0) printf("%g %g", __low2float(by), __high2float(by));
+}"#;
+    let ran = json(&probe(source, "k", "--format json -- 64 64 0.1,-2").gives(0, ""));
+    assert_eq!(ran["printed"], "0.0999756 -2");
+    assert_eq!((&ran["totals"]["global_load_sectors"], &ran["totals"]["global_store_sectors"]), (&8.into(), &4.into()));
+
+    let atomic = "#include <cuda_fp16.h>\n__global__ void k(half* sum) { atomicAdd(sum, half(1)); }";
+    probe(atomic, "k", "-- 1").gives(2, "on half below sm_70");
+    probe(atomic, "k", "--arch sm_90 -- 1").gives(0, "no faults");
 }
 
 #[test]

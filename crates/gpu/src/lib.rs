@@ -10,6 +10,7 @@ mod cuda;
 mod device;
 mod emulated;
 mod gpu;
+mod half;
 mod host_memory;
 mod host_visible;
 mod launch;
@@ -37,6 +38,7 @@ pub use crate::{
     device::DeviceInfo,
     emulated::Launched,
     gpu::Gpu,
+    half::Half,
     host_visible::HostVisible,
     launch::{Integer, Launch},
     pinned::Pinned,

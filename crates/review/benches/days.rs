@@ -1,4 +1,4 @@
-//! The time to review every day, and ten times as much: as ten workspaces, and as ten times the kernels in one file.
+//! The time to review every day, and ten times as much: as ten workspaces, one file or one kernel.
 
 #[path = "../tests/support/mod.rs"]
 mod support;
@@ -10,7 +10,7 @@ use cuda100_review::{Options, review};
 
 fn days(criterion: &mut Criterion) {
     let files: Vec<String> = support::days().into_iter().flat_map(|day| day.1).collect();
-    let kernels = include_str!("../../conformance/kernels/counts.cu");
+    let kernels = include_str!("../tests/kernels/shared.cu");
     for times in [1, 10] {
         let paths: Vec<String> =
             (0..times).flat_map(|copy| files.iter().map(move |file| format!("{copy}:{file}"))).collect();
@@ -19,6 +19,9 @@ fn days(criterion: &mut Criterion) {
         });
         let text: String = (0..10 * times).map(|copy| kernels.replace("void ", &format!("void copy{copy}_"))).collect();
         criterion.bench_function(&format!("one file x{times}"), |bencher| bencher.iter(|| support::review_text(&text)));
+        let text = format!("__global__ void k(float* a) {{\n{}}}", "a[threadIdx.x * 8] = 0;\n".repeat(4000 * times));
+        criterion
+            .bench_function(&format!("one kernel x{times}"), |bencher| bencher.iter(|| support::review_text(&text)));
     }
 }
 

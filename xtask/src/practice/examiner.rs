@@ -14,7 +14,7 @@ use judge::{Question, Survey};
 use serde::de::DeserializeOwned;
 use tempfile::TempDir;
 
-use crate::{programs::Program, text_file, workspace::Day};
+use crate::{programs::Program, spinner, text_file, workspace::Day};
 
 /// The emulator finds an endless loop far sooner. This is for a kernel that hangs a GPU or stops the whole process.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -43,7 +43,8 @@ impl Examiner {
         if is_current && let Ok(survey) = serde_json::from_slice(&fs::read(&kept)?) {
             return Ok(survey);
         }
-        let survey = self.insist(&Question::Survey { package: day.name() })?;
+        let survey =
+            spinner::during("Running the day's own trials", || self.insist(&Question::Survey { package: day.name() }))?;
         text_file::replace(&kept, &serde_json::to_vec(&survey)?)?;
         Ok(survey)
     }
