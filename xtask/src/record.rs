@@ -59,7 +59,7 @@ pub fn keep(workspace: &Workspace, day: &Day, runs: Vec<Recorded>) -> Result<usi
         Update { path, text }.apply()?;
     }
     if count > 0 {
-        generated::lesson(&day.dir)?.iter().try_for_each(Update::apply)?;
+        generated::refresh_results(workspace, day)?;
     }
     Ok(count)
 }

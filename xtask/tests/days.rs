@@ -138,6 +138,32 @@ fn recording_one_device_or_build_keeps_the_others() {
 }
 
 #[test]
+fn a_chart_of_several_days_follows_their_results() {
+    let folder = workspace();
+    folder.xtask(&["new-day", "First"]).gives(0, "");
+    folder.xtask(&["new-day", "Second"]).gives(0, "");
+    let lesson = folder.read("day002/README.md");
+    folder.write(
+        "day002/README.md",
+        &format!("{lesson}\n<!-- generated: climb day001 day002 -->\n<!-- /generated -->\n"),
+    );
+    write_run(&folder, "Card A", "sm_90", None);
+    folder.write("run/day002.any.json", &folder.read("run/day001.any.json").replace("one_per_thread", "later_step"));
+
+    folder.xtask(&["record", "--from", "run", "day002"]).gives(0, "Recorded");
+    let chart = || folder.read("day002/results/climb-card-a.svg");
+    assert!(chart().contains("later_step") && !chart().contains("Day 1"));
+    folder.xtask(&["record", "--from", "run", "day001"]).gives(0, "Recorded");
+    assert!(chart().contains("Day 1") && chart().contains("one_per_thread"));
+    folder.xtask(&["check"]).gives(0, "");
+
+    fs::remove_file(folder.path.join("day001/results/card-a.json")).unwrap();
+    folder.xtask(&["check", "day002"]).gives(1, "climb-card-a.svg is out of date");
+    folder.write("day002/README.md", &format!("{lesson}\n<!-- generated: climb ../x -->\n<!-- /generated -->\n"));
+    folder.xtask(&["check", "day002"]).gives(1, "`../x` is no day");
+}
+
+#[test]
 fn a_wrong_run_or_a_newer_format_changes_nothing() {
     let folder = workspace();
     folder.xtask(&["new-day", "First"]).gives(0, "");

@@ -2,6 +2,7 @@
 //! piece of logic serves both to rewrite it and to check it.
 
 mod chart;
+mod climb;
 mod excerpt;
 mod regions;
 mod results;
@@ -12,7 +13,10 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 
-use crate::{text_file::Update, workspace::Workspace};
+use crate::{
+    text_file::{self, Update},
+    workspace::{Day, Workspace},
+};
 
 /// Rewrites these days' lessons; with none named, every lesson, the root README and the assistants' rules.
 pub fn refresh(workspace: &Workspace, days: &[String]) -> Result<()> {
@@ -55,10 +59,28 @@ fn root_readme(workspace: &Workspace, includes_scoreboard: bool) -> Result<Updat
 pub fn lesson(day_dir: &Path) -> Result<Vec<Update>> {
     let recorded = report::results::load_all(day_dir)?;
     let (section, mut updates) = results::section(day_dir, &recorded)?;
-    updates.push(regions::rewrite(&day_dir.join("README.md"), |request| match request.split_once(' ') {
+    let readme = regions::rewrite(&day_dir.join("README.md"), |request| match request.split_once(' ') {
         None if request == "results" => Ok(Some(section.clone())),
         Some(("code", what)) => excerpt::code_block(day_dir, what).map(Some),
-        _ => bail!("a lesson can generate `results` or `code FILE NAME`"),
-    })?);
+        Some(("climb", days)) => {
+            let (pictures, charts) = climb::section(day_dir, &recorded, days)?;
+            updates.extend(charts);
+            Ok(Some(pictures))
+        }
+        _ => bail!("a lesson can generate `results`, `code FILE NAME` or `climb DAYS`"),
+    })?;
+    updates.push(readme);
     Ok(updates)
+}
+
+/// Rewrites what is made from this day's results: its own lesson, and any other that charts it.
+pub fn refresh_results(workspace: &Workspace, day: &Day) -> Result<()> {
+    let charts_it = |line: &str| line.starts_with("<!-- generated: climb ") && line.contains(&day.name());
+    for other in workspace.days()? {
+        let readme = text_file::read(&other.dir.join("README.md")).unwrap_or_default();
+        if other.dir == day.dir || readme.lines().any(charts_it) {
+            lesson(&other.dir)?.iter().try_for_each(Update::apply)?;
+        }
+    }
+    Ok(())
 }
