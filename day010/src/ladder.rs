@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use gpu::Gpu;
-use harness::{Ladder, Result, Sizes, Source, Step, Work, Yardstick};
+use harness::{Ladder, Lesson, Result, Sizes, Source, Step, Work, Yardstick};
 use yardsticks::Cublas;
 
 use crate::{Expected, Operands, Product};
@@ -32,6 +32,11 @@ pub type Launcher = fn(&Gpu, &mut Product) -> Result<()>;
 pub trait Steps: 'static {
     const STEPS: &[Step<Launcher>];
     const SIZES: Sizes<[usize; 3]>;
+
+    /// As [`Ladder::demonstrate`].
+    fn demonstrate(_lesson: &mut Lesson) -> Result<()> {
+        Ok(())
+    }
 }
 
 /// The steps of `S`, beside cuBLAS and the chip's peak. BLAS calls the product GEMM: general matrix multiply.
@@ -84,5 +89,9 @@ impl<S: Steps> Ladder for Gemm<S> {
             Ok(Box::new(move |_, Gemm(product, _): &mut Self| product.multiply_with(&cublas)))
         });
         vec![cublas, Yardstick::Peak]
+    }
+
+    fn demonstrate(lesson: &mut Lesson) -> Result<()> {
+        S::demonstrate(lesson)
     }
 }

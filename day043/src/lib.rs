@@ -25,7 +25,21 @@ pub struct RegisterTiles;
 
 impl Steps for RegisterTiles {
     const STEPS: &[Step<Launcher>] = steps![strips, outer_products, wide_loads];
-    const SIZES: Sizes<[usize; 3]> = Sizes { nano: [1024; 3], ..Direct::SIZES };
+    const SIZES: Sizes<[usize; 3]> = Sizes {
+        nano: [1024; 3],
+        trials: &[
+            [0, 4, 5],
+            [3, 0, 5],
+            [3, 4, 0],
+            [1, 1, 1],
+            [7, 31, 33],
+            [9, 8, 15],
+            [33, 7, 16],
+            [127, 132, 20],
+            [129, 127, 17],
+        ],
+        ..Direct::SIZES
+    };
 }
 
 pub type Sgemm = Gemm<RegisterTiles>;

@@ -1,0 +1,126 @@
+// c = a * b at any shape: day 44's loop on a choice of tiles, with the sums cut into slices when c is small.
+//
+// blockIdx.x picks a tile of c, and blockIdx.y a slice of k. Each slice has an m x n matrix of its own in `out`.
+#include <cuda100/reduce.cuh>
+
+#include "../../day044/src/multiply.cuh"
+
+// Adds up this block's slice of the terms, for its tile.
+template <class Tile, bool kAligned>
+__device__ void multiply_slice(const float* a, const float* b, float* out, int m, int n, int k, int slice_terms) {
+  const int first = blockIdx.y * slice_terms, last = min(first + slice_terms, k);
+  const StoreRun<kAligned> store = {out + blockIdx.y * m * n, n};
+  multiply<Tile, kAligned>(a, b, m, n, k, first, last).for_each_run(m, n, store);
+}
+
+// The blocks that should fit on an SM at once, which caps their registers. Before cp.async, the copies need some too.
+#if __CUDA_ARCH__ >= 800
+constexpr int kSmallBlocksPerSm = 4;
+#else
+constexpr int kSmallBlocksPerSm = 3;
+#endif
+template <class Tile>
+constexpr int kBlocksPerSm = Tile::kRows* Tile::kCols < kTileRows* kTileCols ? kSmallBlocksPerSm : 2;
+
+// Each tile is exported as two kernels, for an n that is a multiple of 4 and for any n, and as constants for the host.
+#define TILE_KERNEL(name, Tile, kAligned)                                                                          \
+  extern "C" __global__ void __launch_bounds__(Tile::kThreads, kBlocksPerSm<Tile>)                                 \
+      name(const float* __restrict__ a, const float* __restrict__ b, float* __restrict__ out, int m, int n, int k, \
+           int slice_terms) {                                                                                      \
+    multiply_slice<Tile, kAligned>(a, b, out, m, n, k, slice_terms);                                               \
+  }
+#define EXPORT_TILE(name, Tile)                                                   \
+  constexpr int k##Tile##Rows = Tile::kRows, k##Tile##Cols = Tile::kCols;         \
+  constexpr int k##Tile##Depth = Tile::kDepth, k##Tile##Threads = Tile::kThreads; \
+  TILE_KERNEL(name, Tile, true) TILE_KERNEL(name##_unaligned, Tile, false)
+
+// Rows, columns and depth; a thread's rows and columns; bursts.
+using Large = LargeTile;
+using Wide = Tiling<64, 128, 16, 8, 8, 4>;
+using Tall = Tiling<128, 64, 16, 8, 8, 4>;
+using Flat = Tiling<16, 128, 32, 4, 4, 2>;
+using Small = Tiling<64, 32, 32, 4, 4, 1>;
+using Narrow = Tiling<64, 8, 32, 4, 4, 1>;
+
+EXPORT_TILE(large, Large)
+EXPORT_TILE(wide, Wide)
+EXPORT_TILE(tall, Tall)
+EXPORT_TILE(flat, Flat)
+EXPORT_TILE(small, Small)
+EXPORT_TILE(narrow, Narrow)
+
+constexpr int kLoadsInFlight = 8;
+
+// A tile of one row and kCols columns. In a product with a vector there is nothing to reuse, so the threads read
+// straight from global memory, and those of one column share out its terms.
+template <int kCols>
+__device__ void multiply_one_row(const float* a, const float* b, float* out, int m, int n, int k, int slice_terms) {
+  static_assert(kCols == 1 || kCols % kWarpSize == 0, "a warp has one column, or a column for each lane");
+  const Place corner = block_corner(1, kCols, n);
+  const int first = blockIdx.y * slice_terms, last = min(first + slice_terms, k);
+  const int col = corner.col + threadIdx.x % kCols;
+
+  float sum = 0.0f;
+  if (col < n) {
+#pragma unroll kLoadsInFlight
+    for (int i = first + threadIdx.x / kCols; i < last; i += kBlockSize / kCols)
+      sum += a[corner.row * k + i] * b[i * n + col];
+  }
+  if (kCols == 1) sum = primitives::group_reduce<kWarpSize>(sum, primitives::Sum());
+  __shared__ float sums[kBlockSize];
+  sums[threadIdx.x] = sum;
+  __syncthreads();  // The first thread of each column reads the other warps' sums.
+
+  if (threadIdx.x >= kCols || col >= n) return;
+  constexpr int kApart = kCols == 1 ? kWarpSize : kCols;
+  for (int other = kApart; other < kBlockSize; other += kApart) sum += sums[threadIdx.x + other];
+  out[(blockIdx.y * m + corner.row) * n + col] = sum;
+}
+
+extern "C" __global__ void __launch_bounds__(kBlockSize)
+    long_row(const float* __restrict__ a, const float* __restrict__ b, float* __restrict__ out, int m, int n, int k,
+             int slice_terms) {
+  multiply_one_row<kBlockSize>(a, b, out, m, n, k, slice_terms);
+}
+
+extern "C" __global__ void __launch_bounds__(kBlockSize)
+    row(const float* __restrict__ a, const float* __restrict__ b, float* __restrict__ out, int m, int n, int k,
+        int slice_terms) {
+  multiply_one_row<kWarpSize>(a, b, out, m, n, k, slice_terms);
+}
+
+extern "C" __global__ void __launch_bounds__(kBlockSize)
+    dot(const float* __restrict__ a, const float* __restrict__ b, float* __restrict__ out, int m, int n, int k,
+        int slice_terms) {
+  multiply_one_row<1>(a, b, out, m, n, k, slice_terms);
+}
+
+constexpr int kSumsPerThread = 4;
+
+// Adds the slices' matrices, of `count` floats each, always in the same order. The block is kBlockSize threads: x
+// picks elements, and the rows of threads take the slices in turn.
+extern "C" __global__ void __launch_bounds__(kBlockSize)
+    add_slices(const float* __restrict__ slices, float* __restrict__ c, int count, int slice_count) {
+  __shared__ float row_sums[kSumsPerThread][kBlockSize];
+  const int width = blockDim.x, first = blockIdx.x * width * kSumsPerThread + threadIdx.x;
+
+  float sums[kSumsPerThread] = {};
+#pragma unroll 4
+  for (int slice = threadIdx.y; slice < slice_count; slice += blockDim.y) {
+#pragma unroll
+    for (int i = 0; i < kSumsPerThread; ++i) sums[i] += slices[slice * count + min(first + i * width, count - 1)];
+  }
+#pragma unroll
+  for (int i = 0; i < kSumsPerThread; ++i) row_sums[i][threadIdx.y * width + threadIdx.x] = sums[i];
+  __syncthreads();  // The first row of threads reads the others' sums.
+
+  if (threadIdx.y > 0) return;
+  for (int other = threadIdx.x + width; other < kBlockSize; other += width) {
+#pragma unroll
+    for (int i = 0; i < kSumsPerThread; ++i) sums[i] += row_sums[i][other];
+  }
+#pragma unroll
+  for (int i = 0; i < kSumsPerThread; ++i) {
+    if (first + i * width < count) c[first + i * width] = sums[i];
+  }
+}
