@@ -41,6 +41,11 @@ impl Expected {
         }
         let most = if Expected::is_complete(shape) { usize::MAX } else { LINES_SAMPLED };
         let (rows, cols) = (sample_indices(m, most), sample_indices(n, most));
+        // With one column, it is a's rows that lie along memory.
+        if n == 1 {
+            let dot = |row: &usize| a[row * k..][..k].iter().zip(b).map(|(&a, &b)| f64::from(a) * f64::from(b)).sum();
+            return Expected { shape, values: rows.iter().map(dot).collect(), rows, cols };
+        }
         let mut values = vec![0.0; rows.len() * cols.len()];
         // With i outermost, each row of b is gathered once, and the innermost loop walks along memory.
         for i in 0..k {

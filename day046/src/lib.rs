@@ -1,0 +1,129 @@
+//! Day 46: `c[i] = a[i] * b[i]`, for a batch of small square matrices that lie end to end.
+
+mod batch;
+mod sides;
+
+use gpu::{Buffer, Gpu, Launch};
+use harness::{Ladder, Lesson, Result, Sizes, Source, Step, Work, Yardstick, steps};
+use yardsticks::Cublas;
+
+pub use self::batch::{Answers, Batch};
+use self::kernels::{BLOCK_SIZE, PACKED_THREADS, QUAD_WIDTH};
+
+gpu::kernels!("batched");
+
+/// A [`Batch`] on the device, with room for its products.
+pub struct Products {
+    count: usize,
+    side: usize,
+    a: Buffer<f32>,
+    b: Buffer<f32>,
+    c: Buffer<f32>,
+}
+
+pub fn block_per_matrix(gpu: &Gpu, Products { count, side, a, b, c }: &mut Products) -> Result<()> {
+    // SAFETY: there is a matrix for each block, and an element of it for each thread.
+    unsafe { kernels::block_per_matrix(gpu, Launch::new(*count, [*side, *side]), &*a, &*b, c, *side) }
+}
+
+pub fn thread_per_element(gpu: &Gpu, Products { count, side, a, b, c }: &mut Products) -> Result<()> {
+    let launch = Launch::new(c.len().div_ceil(BLOCK_SIZE), BLOCK_SIZE);
+    // SAFETY: each buffer holds `count` matrices, and the kernel guards its index.
+    unsafe { kernels::thread_per_element(gpu, launch, &*a, &*b, c, *side, *count) }
+}
+
+pub fn packed(gpu: &Gpu, Products { count, side, a, b, c }: &mut Products) -> Result<()> {
+    use kernels::*;
+    let by_side = [
+        packed_1, packed_2, packed_3, packed_4, packed_5, packed_6, packed_7, packed_8, packed_9, packed_10, packed_11,
+        packed_12, packed_13, packed_14, packed_15, packed_16, packed_17, packed_18, packed_19, packed_20, packed_21,
+        packed_22, packed_23, packed_24, packed_25, packed_26, packed_27, packed_28, packed_29, packed_30, packed_31,
+        packed_32,
+    ];
+    let (matrices, threads) = packing(*side);
+    // SAFETY: each buffer holds `count` matrices and starts at a multiple of 256 bytes. A part-full block has a guard.
+    unsafe { by_side[*side - 1](gpu, Launch::new(count.div_ceil(matrices), threads), &*a, &*b, c, *count) }
+}
+
+/// The matrices and the threads of a block, as `Packing` in `batched.cuh` has them.
+pub fn packing(side: usize) -> (usize, usize) {
+    let across = if side <= QUAD_WIDTH { 1 } else { side.div_ceil(QUAD_WIDTH).next_multiple_of(2) };
+    let down = match side {
+        ..=8 => 2,
+        9..=28 => 4,
+        _ => 8,
+    };
+    let matrices = 4 * (PACKED_THREADS / (4 * down * across)).max(1);
+    (matrices, matrices * down * across)
+}
+
+impl Products {
+    fn multiply_with(&mut self, cublas: &Cublas) -> Result<()> {
+        cublas.sgemm_batched(yardsticks::Batch::of(self.count, [self.side; 3]), &self.a, &self.b, &mut self.c)
+    }
+}
+
+impl Ladder for Products {
+    /// `[count, side]`
+    type Size = [usize; 2];
+    type Launcher = fn(&Gpu, &mut Products) -> Result<()>;
+    type Input = Batch;
+    type Expected = Answers;
+
+    const STEPS: &[Step<Self::Launcher>] = steps![block_per_matrix, thread_per_element, packed];
+    const SIZES: Sizes<[usize; 2]> = Sizes {
+        emulator: [128, 16],
+        nano: [4096, 16],
+        card: [131_072, 16],
+        sweep: &[[1 << 20, 4], [20_011, 31], [1001, 7]],
+        trials: &[[0, 4], [1, 1], [1, 32], [63, 4], [64, 4], [65, 5], [17, 16], [7, 17], [9, 31]],
+    };
+
+    fn work([count, side]: [usize; 2]) -> Work {
+        Work::moving::<f32>(3 * count * side * side)
+    }
+
+    fn largest_buffer([count, side]: [usize; 2]) -> usize {
+        count.saturating_mul(side).saturating_mul(side)
+    }
+
+    fn generate(size: [usize; 2], source: &mut Source) -> Result<Batch> {
+        Batch::random(size, source)
+    }
+
+    fn reference(batch: &Batch) -> Answers {
+        Answers::of(batch)
+    }
+
+    fn reference_is_complete([count, _]: [usize; 2]) -> bool {
+        Answers::are_complete(count)
+    }
+
+    fn upload(gpu: &Gpu, batch: &Batch) -> Result<Self> {
+        let ([count, side], [a, b]) = batch.parts();
+        Ok(Products { count, side, a: gpu.upload(a)?, b: gpu.upload(b)?, c: gpu.alloc(a.len())? })
+    }
+
+    fn run(&mut self, gpu: &Gpu, step: Self::Launcher) -> Result<()> {
+        step(gpu, self)
+    }
+
+    fn verify(&self, answers: &Answers) -> Result<()> {
+        answers.check(&self.c.download()?)
+    }
+
+    fn yardsticks() -> Vec<Yardstick<Self>> {
+        let cublas = Yardstick::Library("cuBLAS", |gpu, _| {
+            let cublas = Cublas::new(gpu)?;
+            Ok(Box::new(move |_, products: &mut Products| products.multiply_with(&cublas)))
+        });
+        vec![Yardstick::Copy, cublas]
+    }
+
+    fn demonstrate(lesson: &mut Lesson) -> Result<()> {
+        if !lesson.gpu().is_emulated() {
+            lesson.table(sides::table(&lesson.gpu())?);
+        }
+        Ok(())
+    }
+}
