@@ -56,7 +56,9 @@ __device__ void multiply_rows(const float* __restrict__ a, const float* __restri
       if (col >= cols) continue;
       from_x[i] = x[col];
 #pragma unroll
-      for (int r = 0; r < kRowsPerTeam; ++r) from_a[i][r] = row[r][col];
+      for (int r = 0; r < kRowsPerTeam; ++r) {
+        from_a[i][r] = row[r][col];  // review: allow(uncoalesced-access) A small team has short rows, side by side.
+      }
     }
 #pragma unroll
     for (int i = 0; i < kColumns; ++i) {
@@ -69,6 +71,7 @@ __device__ void multiply_rows(const float* __restrict__ a, const float* __restri
 #pragma unroll
   for (int r = 0; r < kRowsPerTeam; ++r) {
     const int index = top + r * kTeams;
+    // review: allow(uncoalesced-access) Only a team of a whole block has more than one slice.
     if (Team<kTeam>::member() == 0 && index < rows) sums[index * gridDim.y + blockIdx.y] = all.of[r];
   }
 }

@@ -2,7 +2,8 @@
 #include "batched.cuh"
 
 // Day 10's kernel, with a block of side x side threads for each matrix.
-extern "C" __global__ void __launch_bounds__(kLargestSide* kLargestSide)
+// review: allow(missing-guard) The grid and the block fit the batch exactly.
+extern "C" __global__ void __launch_bounds__(kLargestMatrix)
     block_per_matrix(const float* __restrict__ a, const float* __restrict__ b, float* __restrict__ c, int side) {
   const int start = blockIdx.x * side * side, row = threadIdx.y, col = threadIdx.x;
   float sum = 0;
@@ -49,8 +50,9 @@ __device__ void packed(const float* a, const float* b, float* c, int count) {
   const int first = (gridDim.x - 1 - blockIdx.x) * P::kMatrices, start = first * kSide * kSide;
   if (first + P::kMatrices > count) {
 #pragma unroll 1
-    for (int i = start + threadIdx.x; i < count * kSide * kSide; i += P::kThreads)
-      c[i] = product_element(a, b, kSide, i);
+    for (int i = start + threadIdx.x; i < count * kSide * kSide; i += P::kThreads) {
+      c[i] = product_element(a, b, kSide, i);  // review: allow(uncoalesced-access) It is one block of the batch.
+    }
     return;
   }
 
@@ -75,6 +77,7 @@ __device__ void packed(const float* a, const float* b, float* c, int count) {
   __syncthreads();  // The matrices are complete before any thread multiplies them.
 
   Quad sums[P::kRowsPerThread] = {};
+  // review: allow(bank-conflict) At the smallest sides a warp spans many matrices, and has few loads to make.
   multiply_staged<kSide>(stack_a, stack_b, sums);
   __syncthreads();  // Every thread is done with a before c takes its place.
 

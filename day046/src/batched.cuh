@@ -1,6 +1,7 @@
 #pragma once
 
 constexpr int kLargestSide = 32;
+constexpr int kLargestMatrix = kLargestSide * kLargestSide;
 constexpr int kBlockSize = 256;
 constexpr int kPackedThreads = 128;  // About as many as a block of packed matrices has.
 constexpr int kQuadWidth = 4;
@@ -37,8 +38,8 @@ struct Packing {
   static constexpr int kQuads = kMatrices * kSide * kSide / kQuadWidth;
   static constexpr int kPasses = (kQuads + kThreads - 1) / kThreads;
 
-  // The block's matrices, one above the next. Rows of eight quads would all start in the same bank.
-  static constexpr int kPitch = kQuadsInRow == 8 ? 9 : kQuadsInRow;
+  // The block's matrices, one above the next. An odd pitch spreads a column of quads over the banks.
+  static constexpr int kPitch = kQuadsInRow | 1;
   using Stack = Quad[kMatrices * kSide][kPitch];
 
   // Each 2 x 2 square of a matrix's threads is four neighbouring lanes.
@@ -68,6 +69,7 @@ struct Packing {
 #pragma unroll
       for (int i = 0; i < kQuadWidth; ++i) {
         const unsigned at = index * kQuadWidth + i;
+        // review: allow(bank-conflict) Lanes are four floats apart. That is the price of whole quads in global memory.
         reinterpret_cast<float*>(stack)[at + at / kSide * (kPitch * kQuadWidth - kSide)] = value.of[i];
       }
     }
@@ -82,6 +84,7 @@ struct Packing {
     } else {
 #pragma unroll
       for (int i = 0; i < kQuadWidth; ++i) {
+        // review: allow(bank-conflict) As in `put`.
         if (col + i < kSide) reinterpret_cast<float*>(flat)[at + i] = value.of[i];
       }
     }
@@ -89,7 +92,8 @@ struct Packing {
 };
 
 // A kernel for each side, from `packed_1` to `packed_32`.
-#define FOR_EACH_SIDE(F)                                                                                          \
-  F(1)                                                                                                            \
-  F(2) F(3) F(4) F(5) F(6) F(7) F(8) F(9) F(10) F(11) F(12) F(13) F(14) F(15) F(16) F(17) F(18) F(19) F(20) F(21) \
-      F(22) F(23) F(24) F(25) F(26) F(27) F(28) F(29) F(30) F(31) F(32)
+#define FOR_EACH_SIDE(F)                                                                                           \
+  F(1)                                                                                                             \
+  F(2)                                                                                                             \
+  F(3) F(4) F(5) F(6) F(7) F(8) F(9) F(10) F(11) F(12) F(13) F(14) F(15) F(16) F(17) F(18) F(19) F(20) F(21) F(22) \
+      F(23) F(24) F(25) F(26) F(27) F(28) F(29) F(30) F(31) F(32)

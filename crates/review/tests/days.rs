@@ -26,6 +26,7 @@ const SLOW_STEPS: &[(&str, &str, &str)] = &[
     ("day032", "direct", "uncoalesced-access"),
     ("day036", "shared_memory", "bank-conflict"),
     ("day037", "path_per_thread", "uncoalesced-access"),
+    ("day041", "thread_per_row", "uncoalesced-access"),
 ];
 
 /// The course's days, each with its review. Days that you add after them are not held to these tests.
