@@ -52,7 +52,7 @@ __device__ void multiply_in_integers(const uint4* __restrict__ tiles, const floa
 #pragma unroll 1
   for (int group = first_group(); group < groups_in(cols); group += groups_per_turn()) {
     const Share<kBits> share(tiles, scales, x, cols, group);
-    float largest = 1e-30f;  // Not zero, which would have no reciprocal.
+    float largest = 1e-33f;  // Much less, and the reciprocal of x_scale would overflow.
 #pragma unroll
     for (int i = 0; i < kTilesPerShare * kTileWidth; ++i) {
       largest = larger_magnitude(largest, share.x[i / kTileWidth].of[i % kTileWidth]);

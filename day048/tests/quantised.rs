@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use day048::{Format, Layer, Quantised, Weights, int4_integers, int8_integers, relative_error};
 use gpu::Gpu;
-use harness::{Ladder, Prepared, Result, Source, Step, ensure, expect_equal};
+use harness::{Ladder, Prepared, Result, Source, Step, Tolerance, ensure, expect_close, expect_equal};
 use testkit::{each_step, on_emulator, trial};
 
 type LayerStep = Step<<Layer as Ladder>::Launcher>;
@@ -16,6 +16,10 @@ fn main() -> ExitCode {
         let x = (0..300).map(|col| if col == 130 { f32::NAN } else { 1.0 }).collect();
         ensure!(multiply(gpu, step, vec![1.0; 600], x)?.iter().all(|y| y.is_nan()));
         Ok(())
+    }));
+    trials.extend(each_step::<Layer>("survives_the_tiniest_x", |gpu, step| {
+        let y = multiply(gpu, step, vec![1e30; 10], vec![1e-35; 10])?;
+        expect_close(&y, &[1e-4], Tolerance::relative(0.01, "x is only a few hundred of its steps"))
     }));
     trials.push(on_emulator("each_weight_gets_the_nearest_level", |_| {
         let matrix = Quantised::new(Format::Int4, [1, 6], &[14.0, -14.0, 0.0, 2.9, 3.1, -3.1])?;
