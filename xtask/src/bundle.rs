@@ -8,10 +8,12 @@ use std::{
 
 use anyhow::{Context, Result, ensure};
 use kernel_build::nvcc::Nvcc;
-use serde::Deserialize;
 use xshell::{Shell, cmd};
 
-use crate::workspace::{self, Day, Workspace};
+use crate::{
+    programs::{self, Program},
+    workspace::{Day, Workspace},
+};
 
 const SCRIPT: &str = include_str!("bundle_run.sh");
 const FOLDER: &str = "cuda100-bundle";
@@ -22,29 +24,11 @@ const XZ_OPTIONS: &str = "--lzma2=preset=1,dict=16MiB";
 #[derive(clap::Args)]
 #[command(after_help = "Example: CUDAARCHS=\"53;90\" cargo xtask bundle day001 day002")]
 pub struct Arguments {
-    /// [default: all]
+    /// Such as day007 or 7 [default: all]
     days: Vec<String>,
-    #[arg(long, default_value = "target/cuda100-bundle.tar.xz")]
+    /// The archive to write
+    #[arg(long, value_name = "FILE", default_value = "target/cuda100-bundle.tar.xz")]
     output: PathBuf,
-}
-
-/// One line of cargo's JSON messages.
-#[derive(Deserialize)]
-struct Artifact {
-    manifest_path: PathBuf,
-    executable: PathBuf,
-    target: Target,
-    profile: Profile,
-}
-
-#[derive(Deserialize)]
-struct Target {
-    name: String,
-}
-
-#[derive(Deserialize)]
-struct Profile {
-    test: bool,
 }
 
 pub fn run(workspace: &Workspace, arguments: &Arguments) -> Result<()> {
@@ -56,8 +40,8 @@ pub fn run(workspace: &Workspace, arguments: &Arguments) -> Result<()> {
 
     let staging = tempfile::tempdir()?;
     let folder = staging.path().join(FOLDER);
-    let artifacts = build(workspace, &days)?;
-    days.iter().try_for_each(|day| stage(day, &artifacts, &folder.join(day.name())))?;
+    let programs = programs::build(workspace, &days)?;
+    days.iter().try_for_each(|day| stage(day, &programs, &folder.join(day.name())))?;
     fs::write(folder.join("archs"), archs.join("\n") + "\n")?;
     fs::write(folder.join("commit"), workspace.commit()? + "\n")?;
     fs::write(folder.join("run.sh"), SCRIPT)?;
@@ -66,7 +50,7 @@ pub fn run(workspace: &Workspace, arguments: &Arguments) -> Result<()> {
     let (shell, output, staged) = (workspace.shell()?, std::path::absolute(&arguments.output)?, staging.path());
     fs::create_dir_all(output.parent().unwrap_or(&output))?;
     let tar = cmd!(shell, "tar --create --xz --file {output} --directory {staged} {FOLDER}").env("XZ_OPT", XZ_OPTIONS);
-    tar.quiet().run().context("packing needs tar and xz")?;
+    crate::spinner::during("Packing", || tar.quiet().run()).context("packing needs tar and xz")?;
     let (shown, size) = (arguments.output.display(), report::units::bytes(fs::metadata(&output)?.len() as f64));
     report::say(format!("Wrote {shown} ({size}), built for {}. On the GPU machine:\n", archs.join(" and ")));
     report::say(format!(
@@ -77,19 +61,11 @@ pub fn run(workspace: &Workspace, arguments: &Arguments) -> Result<()> {
     Ok(())
 }
 
-fn build(workspace: &Workspace, days: &[Day]) -> Result<Vec<Artifact>> {
-    let (shell, cargo) = (workspace.shell()?, workspace::cargo());
-    let packages = days.iter().map(|day| format!("--package={}", day.name()));
-    let build = cmd!(shell, "{cargo} build --bins --tests --message-format=json-render-diagnostics {packages...}");
-    let messages = build.quiet().read().context("the days did not build")?;
-    Ok(messages.lines().filter_map(|line| serde_json::from_str(line).ok()).collect())
-}
-
-fn stage(day: &Day, artifacts: &[Artifact], folder: &Path) -> Result<()> {
+fn stage(day: &Day, programs: &[Program], folder: &Path) -> Result<()> {
     fs::create_dir_all(folder.join("tests"))?;
-    for artifact in artifacts.iter().filter(|artifact| artifact.manifest_path.parent() == Some(&day.dir)) {
-        let place = if artifact.profile.test { folder.join("tests") } else { folder.to_owned() };
-        let (shell, built, packed) = (Shell::new()?, &artifact.executable, place.join(&artifact.target.name));
+    for program in programs.iter().filter(|program| program.belongs_to(day)) {
+        let place = if program.is_test() { folder.join("tests") } else { folder.to_owned() };
+        let (shell, built, packed) = (Shell::new()?, &program.executable, place.join(program.name()));
         cmd!(shell, "strip -o {packed} {built}").quiet().run().context("packing needs `strip`, from binutils")?;
     }
     if !day.is_sanitized {
