@@ -127,6 +127,16 @@ fn waste_on_one_buffer_adds_up() {
 }
 
 #[test]
+fn the_first_round_of_a_search_is_not_high() {
+    let report = review_text(
+        "__global__ void k(const int* keys, int n) {
+           for (int at = threadIdx.x * 64; at < n;) at += keys[at];
+         }",
+    );
+    assert_eq!((report.findings[0].severity, report.open_questions.len()), (Severity::Medium, 1));
+}
+
+#[test]
 fn only_a_yardstick_may_use_what_the_nano_lacks() {
     let text = "#include <cub/cub.cuh>\nvoid sum() { k<<<1, 32>>>(); }\nEXPORT_TO_RUST(sum)";
     let count = |path: &str| review(&[path.to_owned()], &[(path, text)], Options::default()).unwrap().findings.len();

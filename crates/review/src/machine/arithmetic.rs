@@ -73,6 +73,10 @@ impl Machine<'_> {
             self.note_tile(&left, &right);
             self.note_tile(&right, &left);
         }
+        // In the survey's tiny block, `threadIdx.x % 32` must not pass for `threadIdx.x`.
+        if self.mode == Mode::Survey && matches!(operator, Remainder | BitAnd) && taint.has(Taint::THREAD) {
+            taint |= Taint::LANE;
+        }
         if operator.is_ordering() {
             self.judge_samples(&left, &right);
             self.judge_samples(&right, &left);
@@ -218,6 +222,10 @@ impl Machine<'_> {
             _ if value.ty == *ty => return value,
             (Type::Unknown | Type::Container(_), _) => return value,
             (_, status @ Data::Status(_)) => status,
+            (_, Data::List(elements)) => {
+                let operands = elements.iter().cloned().map(Operand::Value).collect();
+                return self.descend(Value::opaque, |machine| machine.construct(ty, operands));
+            }
             (Type::Bool, _) => return self.truth(value),
             (Type::Int { .. }, Data::Int(lanes)) => Data::Int(wrapped(lanes, ty, taint)),
             // Only an address's alignment is ever asked this way.

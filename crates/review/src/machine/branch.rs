@@ -165,7 +165,15 @@ impl<'p> Machine<'p> {
 
     fn either(&mut self, sampled: bool, doubt: Taint, arm: Arm<'_, 'p>) -> Value {
         let (running, had_result) = (self.flow.running, self.flow.result.is_some());
-        let [if_true, if_false] = [true, false].map(|side| self.suppose(running, 0, side, arm));
+        let [if_true, if_false] = [true, false].map(|side| {
+            let (Context { divergence, remoteness, .. }, outcome) =
+                (self.exits.returned, self.suppose(running, 0, side, arm));
+            // When an arm ends in a return, it does not matter which threads returned early.
+            if outcome.flow.reach() == 0 {
+                self.exits.returned = Context { divergence, remoteness, ..self.exits.returned };
+            }
+            outcome
+        });
         let (mut kept, mut other) = if sampled { (if_true, if_false) } else { (if_false, if_true) };
         if other.flow.reach() > kept.flow.reach() {
             if !had_result && self.exits.sampled_result.is_none() {

@@ -159,16 +159,17 @@ impl<'p> Machine<'p> {
         if is_reference { Operand::Place(value.target()) } else { Operand::Value(value) }
     }
 
+    pub(super) fn has_constructors(&mut self, ty: &Type) -> bool {
+        let Type::Record(layout) = ty else { return false };
+        layout.class.is_some_and(|class| !self.members_named(self.classes[class].record, &layout.name).is_empty())
+    }
+
     pub(super) fn needs_constructing(&mut self, ty: &Type) -> bool {
-        match ty {
-            Type::Record(layout) => layout.class.is_none_or(|class| {
-                let record = self.classes[class].record;
-                let has_default =
-                    |item: &Item| matches!(item, Item::Variable(it) if it.value.is_some() && !it.qualifiers.is_static);
-                record.members.iter().any(has_default) || !self.members_named(record, &record.name).is_empty()
-            }) && (layout.class.is_some() || &*layout.name == "dim3"),
-            other => matches!(other, Type::Container(_)),
-        }
+        let Type::Record(layout) = ty else { return matches!(ty, Type::Container(_)) };
+        let Some(class) = layout.class else { return &*layout.name == "dim3" };
+        let has_default =
+            |item: &Item| matches!(item, Item::Variable(it) if it.value.is_some() && !it.qualifiers.is_static);
+        self.has_constructors(ty) || self.classes[class].record.members.iter().any(has_default)
     }
 
     /// `T(a, b)` or `T{a, b}`.
@@ -183,7 +184,10 @@ impl<'p> Machine<'p> {
             Type::Container(_) => return self.allocation(&"vector".into(), Space::Pageable, ty.clone()),
             Type::Unknown => {
                 values.iter().for_each(|value| self.escape(value));
-                return Value::unknown(Type::Unknown, taint | Taint::OPAQUE);
+                // A list of lists could double in each turn of a loop.
+                let is_list = |value: &Value| matches!(value.data, Data::List(_));
+                let data = if values.iter().any(is_list) { Data::Unknown } else { Data::List(values.into()) };
+                return Value { ty: Type::Unknown, data, taint: taint | Taint::OPAQUE };
             }
             _ if is_copy || !ty.is_aggregate() => return self.convert(values.pop().unwrap_or(Value::exact(0)), ty),
             _ => {}

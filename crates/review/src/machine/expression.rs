@@ -219,7 +219,8 @@ impl<'p> Machine<'p> {
             let value = self.value(expression);
             return self.convert(value, ty);
         };
-        let parts = self.parts_of(ty, elements.len().min(64) as i64);
+        let parts =
+            if self.has_constructors(ty) { Vec::new() } else { self.parts_of(ty, elements.len().min(64) as i64) };
         let operand = |(index, element): (usize, &'p Expr)| match (&element.kind, parts.get(index)) {
             (ExprKind::List(_), Some(part)) => {
                 Operand::Value(self.descend(Value::opaque, |machine| machine.initial_value(element, &part.ty)))

@@ -21,6 +21,8 @@ pub enum Data {
     Either(Rc<[Mask; 2]>),
     Address(RegionId, Option<Lanes>),
     Object(Contents),
+    /// `{a, b}`, as an argument whose type is not yet known.
+    List(Rc<[Value]>),
     /// A place among the machine's callables.
     Callable(usize),
     /// A cooperative group of this many threads. The whole grid has no number.

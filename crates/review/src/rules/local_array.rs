@@ -29,7 +29,7 @@ fn check(subject: &Subject, notes: &mut Notes) {
         if let Some(bytes @ LARGE_BYTES..) = region.ty.size() {
             let (name, registers) = (&region.name, bytes / 4);
             let message = format!(
-                "The local array `{name}` would take {registers} registers in each thread, so it will probably spill to local memory or limit occupancy."
+                "The local `{name}` would take {registers} registers in each thread, so it will probably spill to local memory or limit occupancy."
             );
             notes.claim(&RULE, Severity::Medium, region.at, Evidence::Inference, message);
         }

@@ -16,22 +16,25 @@ pub const BASE: u64 = 1 << 40;
 pub struct Instruction<'a> {
     pub region: &'a Region,
     pub accesses: Vec<&'a Access>,
+    /// Data picks the addresses of some other executions, as in all but the first round of a search.
+    is_partly_open: bool,
 }
 
 /// Those to `space` that whole warps make. One whose addresses are unknown becomes a question.
 pub fn instructions<'a>(subject: &Subject<'a>, space: Space, notes: &mut Notes) -> Vec<Instruction<'a>> {
-    let (mut found, mut places) = (Vec::<Instruction>::new(), FxHashMap::default());
+    let (mut found, mut places) = (Vec::<Instruction>::new(), FxHashMap::<_, usize>::default());
     let is_plain = |access: &Access| matches!(access.action, Action::Load | Action::Store) && !access.is_edge;
     for (access, region) in subject.trace.accesses_to(space).filter(|it| is_plain(it.0)) {
         let is_known = access.offsets.is_some() && access.ty.size().is_some();
+        let key = (access.site, access.expression, access.action, access.region);
         if !is_known || (access.taint.has(Taint::SCALED) && access.taint.has(Taint::MEMORY)) {
+            places.get(&key).inspect(|&&index| found[index].is_partly_open = true);
             ask(access, region, notes);
             continue;
         }
-        let index =
-            *places.entry((access.site, access.expression, access.action, access.region)).or_insert(found.len());
+        let index = *places.entry(key).or_insert(found.len());
         if index == found.len() {
-            found.push(Instruction { region, accesses: Vec::new() });
+            found.push(Instruction { region, accesses: Vec::new(), is_partly_open: false });
         }
         found[index].accesses.push(access);
     }
@@ -110,9 +113,9 @@ impl Instruction<'_> {
         open.map(|(_, argument)| &*argument.0).collect()
     }
 
-    /// Where data decides which lanes take part, the cost is only the most that it could be.
+    /// Where data decides which lanes take part, or where they go next, the cost is only a guess.
     pub fn tempered(&self, severity: Severity, evidence: Evidence) -> (Severity, Evidence) {
-        match self.accesses.iter().all(|access| access.context.is_uncertain) {
+        match self.is_partly_open || self.accesses.iter().all(|access| access.context.is_uncertain) {
             true => (severity.max(Severity::Medium), Evidence::Inference),
             false if self.first().context.remoteness > 0 => (severity, Evidence::Inference),
             false => (severity, evidence),

@@ -155,13 +155,17 @@ fn cause(instruction: &Instruction, example: &Request, open: &[&str]) -> String 
             .size
             .is_some_and(|size| size > example.width.into() && stride.is_none_or(|stride| stride % size as u64 == 0))
     });
-    let apart = match (open, stride) {
-        // A short step is no sample's doing: the argument only parts the rows of the warp.
-        (_, Some(bytes)) if open.is_empty() || bytes <= SECTOR_BYTES => {
-            format!("neighbouring threads are {bytes} bytes apart")
+    let addresses: Vec<u64> = lanes(example.active).map(|lane| example.addresses[lane]).collect();
+    let steps = addresses.windows(2).map(|pair| pair[0].abs_diff(pair[1]));
+    let (shortest, width) = (steps.filter(|&step| step > 0).min().unwrap_or(0), example.width.into());
+    // A short step is no sample's doing: an argument then only parts the rows of the warp.
+    let is_short = shortest > width && shortest <= SECTOR_BYTES;
+    let apart = match stride {
+        _ if !open.is_empty() && !is_short => {
+            format!("the distance between threads grows with `{}`, which is taken to be large", open.join("` and `"))
         }
-        ([], None) => "the addresses of a warp have gaps between them".to_owned(),
-        _ => format!("the distance between threads grows with `{}`, which is taken to be large", open.join("` and `")),
+        Some(bytes) if bytes > width => format!("neighbouring threads are {bytes} bytes apart"),
+        _ => "the addresses of a warp have gaps between them".to_owned(),
     };
     match structure {
         Some(_) => format!(": it is an array of structures, and {apart}"),

@@ -5,6 +5,7 @@ use super::{
     declarations::function,
     node::Node,
     parse_integer,
+    spell::CALL_MARK,
     tree::*,
     types::{argument, base_type, last_segment, path, type_of},
 };
@@ -28,7 +29,7 @@ pub fn list(node: &Node) -> Expr {
 }
 
 fn parts(node: Option<&Node>) -> Vec<Expr> {
-    node.into_iter().flat_map(Node::parts).map(expression).collect()
+    node.into_iter().flat_map(Node::parts).filter(|part| part.text != CALL_MARK).map(expression).collect()
 }
 
 pub fn expression(node: &Node) -> Expr {

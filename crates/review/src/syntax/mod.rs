@@ -4,6 +4,7 @@ mod declarations;
 mod expressions;
 mod node;
 mod operator;
+mod spell;
 mod split;
 mod statements;
 mod tree;
@@ -84,7 +85,7 @@ impl Parser {
         if let Some(at) = split::too_deep(tokens) {
             bail!("{}: brackets are nested deeper than the limit of {}", sources.describe(at), limits::NESTING);
         }
-        let (mut program, type_names) = (Program::default(), split::type_names(tokens));
+        let (mut program, type_names) = (Program::default(), spell::type_names(tokens));
         for declaration in split::declarations(tokens) {
             let mut hasher = std::hash::DefaultHasher::new();
             declaration.iter().for_each(|token| (&token.text, token.at).hash(&mut hasher));
@@ -106,7 +107,7 @@ impl Parser {
 }
 
 fn parse(parser: &mut tree_sitter::Parser, tokens: &[Token], type_names: &FxHashSet<&str>) -> Parsed {
-    let (text, starts) = split::spell(tokens, type_names);
+    let (text, starts) = spell::spell(tokens, type_names);
     // Recovery from errors can take quadratic time, so the parser gets an allowance. It reports every 100 steps.
     let mut allowance = 20 + tokens.len() / 4;
     let mut spend = |_: &tree_sitter::ParseState| {

@@ -53,3 +53,12 @@ __global__ void only_even_threads(int* a, int n) {
 __global__ void by_the_first_index_of_a_block(int n) {
   if (THREAD - threadIdx.x < n) __syncthreads();
 }
+
+__global__ void a_path_that_never_comes_back(float* a, int n) {
+  if (a == nullptr) {
+    if (threadIdx.x >= n) return;
+    printf("%d", n);
+    return;
+  }
+  __syncthreads();
+}

@@ -61,6 +61,37 @@ __global__ void through_a_conversion() {
   s[threadIdx.x * 2] = 0;  // finds bank-conflict 2-way
 }
 
+template <int kStride>
+__device__ void put(float value, float* to) {
+  to[threadIdx.x * kStride] = value;  // finds uncoalesced-access 8×
+}
+
+struct Outputs {
+  float* first;
+};
+
+__global__ void template_calls_and_comparisons(Outputs outputs, float value, int n) {
+  put<8>(value, outputs.first);
+  const int2 corner = {static_cast<int>(blockIdx.x / n) * n, static_cast<int>(threadIdx.x % 32) * n};
+  outputs.first[corner.y] = 0;                                                // finds uncoalesced-access
+  if (threadIdx.x < n >> (1) && n > (2)) outputs.first[threadIdx.x * 4] = 0;  // finds uncoalesced-access 4×
+}
+
+struct Place {
+  int row, col;
+};
+
+struct Cursor {
+  float* at;
+  __device__ explicit Cursor(float& first) : at(&first) {}
+  __device__ void clear(Place place) { at[place.row * 64 + place.col] = 0; }  // finds uncoalesced-access
+};
+
+__global__ void a_constructor_and_a_braced_argument(float* a, int n) {
+  Cursor cursor(a[n]);
+  cursor.clear({int(threadIdx.x), 0});
+}
+
 #ifdef NEVER
 __global__ void left_out() {}  // asks Is this kernel built
 #endif
