@@ -10,7 +10,9 @@ mod init;
 mod invocation;
 mod nano;
 mod new_day;
+mod practice;
 mod probe;
+mod programs;
 mod record;
 mod remote;
 mod review;
@@ -44,6 +46,7 @@ enum Command {
     Check(check::Arguments),
     Bundle(bundle::Arguments),
     Record(record::Arguments),
+    Practice(practice::Arguments),
     Probe(probe::Arguments),
     Review(review::Arguments),
     Nano(nano::Arguments),
@@ -80,6 +83,7 @@ fn run(command: Command) -> Result<Verdict> {
         Command::Check(arguments) => return check::run(&Workspace::find()?, &arguments),
         Command::Bundle(arguments) => bundle::run(&Workspace::find()?, &arguments)?,
         Command::Record(arguments) => return record::run(&Workspace::find()?, &arguments),
+        Command::Practice(arguments) => return practice::run(&Workspace::find()?, &arguments),
         Command::Probe(arguments) => return probe::run(&arguments),
         Command::Review(arguments) => return review::run(&arguments),
         Command::Nano(arguments) => return nano::run(&Workspace::find()?, &arguments),
