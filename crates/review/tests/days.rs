@@ -2,14 +2,12 @@
 
 mod support;
 
-use std::collections::BTreeSet;
-
-use cuda100_review::{Options, Report, Severity, review};
+use cuda100_review::{Finding, Options, Report, Severity, review};
 use report::results;
 use support::{Score, Workspace, days, is_course, root};
 
 /// The steps that are slow or wrong on purpose, each with the rule that its lesson is about. Each has a comment that
-/// allows that rule. A day with no such step needs no row.
+/// allows that rule. No other kernel may draw anything high, even with a comment. `teams_*` names a family of kernels.
 const SLOW_STEPS: &[(&str, &str, &str)] = &[
     ("day002", "down_columns", "uncoalesced-access"),
     ("day004", "unguarded", "missing-guard"),
@@ -55,13 +53,21 @@ fn slow_steps_draw_their_lesson_and_the_rest_nothing_high() {
         let worst = report.findings.first().filter(|finding| finding.severity <= Severity::High);
         assert_eq!(worst, None, "{day}: fix this, or allow it if the step is slow on purpose");
 
-        let slow: BTreeSet<_> = SLOW_STEPS.iter().filter(|row| row.0 == day).map(|row| (row.1, row.2)).collect();
-        let allowed: BTreeSet<_> = report
-            .allowed
-            .iter()
-            .map(|it| (it.finding.kernel.as_deref().unwrap_or_default(), it.finding.rule))
-            .collect();
-        assert_eq!(allowed, slow, "{day}: what its comments allow is not what SLOW_STEPS lists");
+        let slow: Vec<_> = SLOW_STEPS.iter().filter(|row| row.0 == day).collect();
+        let covers = |&&(_, kernel, rule): &&(&str, &str, &str), finding: &Finding| {
+            let name = finding.kernel.as_deref().unwrap_or_default();
+            finding.rule == rule && kernel.strip_suffix('*').map_or(name == kernel, |start| name.starts_with(start))
+        };
+        for row in &slow {
+            assert!(
+                report.allowed.iter().any(|allowed| covers(row, &allowed.finding)),
+                "{row:?} is not drawn and allowed"
+            );
+        }
+        for finding in report.allowed.iter().map(|it| &it.finding).filter(|finding| finding.severity <= Severity::High)
+        {
+            assert!(slow.iter().any(|row| covers(row, finding)), "{day}: SLOW_STEPS has no row for {finding:#?}");
+        }
     }
 }
 
