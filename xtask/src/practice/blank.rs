@@ -25,7 +25,8 @@ pub fn sheet(day: &str, text: &str, tasks: &[&Function<'_>]) -> String {
 }
 
 pub fn is_blank(function: &Function<'_>) -> bool {
-    matches!(function.statements[..], [] | [PLACEHOLDER])
+    // A function that the learner was given may be empty too, but it has no such comment.
+    matches!(function.statements[..], [] | [PLACEHOLDER]) && function.comments.iter().any(|it| it.starts_with(TO_WRITE))
 }
 
 fn body(text: &str, task: &Function<'_>) -> String {
@@ -43,12 +44,12 @@ mod tests {
     fn bodies_go_and_the_comments_above_them_stay() {
         let text = "#include \"a.cuh\"\n// Halves.\n__device__ int half_of(int n) { return n / 2; }\n\n\
                     // Fills.\n__global__ void fill(int* x) {\n  *x = half_of(4);  // The answer.\n}\n";
-        let sheet = sheet("day007", text, &Outline::of(text).unwrap().tasks(&[6]));
+        let sheet = sheet("day007", text, &Outline::of(text).unwrap().tasks(&[6], |_| true));
         let expected = "#include \"../../day007/src/a.cuh\"\n// Halves.\n__device__ int half_of(int n) {\n  \
                         __trap();  // TODO: write this.\n}\n\n// Fills.\n__global__ void fill(int* x) {\n  \
                         // TODO: write this.\n}\n";
         assert!(sheet.ends_with(expected), "{sheet}");
         let outline = Outline::of(&sheet).unwrap();
-        assert_eq!(outline.tasks(&[6, 11]).into_iter().map(is_blank).collect::<Vec<_>>(), [true, true]);
+        assert_eq!(outline.tasks(&[6, 11], |_| true).into_iter().map(is_blank).collect::<Vec<_>>(), [true, true]);
     }
 }

@@ -12,6 +12,7 @@ use super::{
     costs::Budget,
     examiner::Examiner,
     outline::{Function, Outline},
+    reference::Reference,
 };
 use crate::{programs::Program, text_file, workspace::Day};
 
@@ -26,7 +27,8 @@ pub struct Course {
     pub examiner: Examiner,
     /// Such as `vector_add.cu`.
     pub file: String,
-    pub reference: String,
+    pub reference: Reference,
+    pub lesson: String,
     pub description: Description,
     pub exercises: Vec<Exercise>,
     /// The day's steps, with or without an exercise.
@@ -52,12 +54,14 @@ impl Course {
         let survey = examiner.survey(day)?;
         let Some((file, description)) = survey.file.clone() else { return Ok(None) };
         let description: Description = serde_json::from_str(&description)?;
-        let reference = text_file::read(&day.dir.join("src").join(&file))
+        let (lesson, mut exercises) = (text_file::read(&day.dir.join("README.md"))?, derive(&survey, &description));
+        let reference = Reference::read(&day.dir.join("src"), &file, &lesson, &all_lines(&exercises, &description))
             .context("practice needs a day's kernels to be in its `src` folder")?;
-        let (outline, mut exercises) = (Outline::of(&reference)?, derive(&survey, &description));
-        exercises.retain(|exercise| !outline.tasks(&exercise.lines_in(&description)).is_empty());
+        let outline = Outline::of(&reference.text)?;
+        exercises.retain(|exercise| !reference.tasks(&outline, &exercise.lines_in(&description)).is_empty());
         let (day, steps) = (day.clone(), survey.steps);
-        Ok((!exercises.is_empty()).then_some(Course { day, examiner, file, reference, description, exercises, steps }))
+        let course = Course { day, examiner, file, reference, lesson, description, exercises, steps };
+        Ok((!course.exercises.is_empty()).then_some(course))
     }
 
     pub fn source_folder(&self) -> PathBuf {
@@ -66,14 +70,14 @@ impl Course {
 
     /// The file that a learner starts from.
     pub fn blank_sheet(&self) -> Result<String> {
-        let outline = Outline::of(&self.reference)?;
-        let lines: Vec<u32> = self.exercises.iter().flat_map(|it| it.lines_in(&self.description)).collect();
-        Ok(blank::sheet(&self.day.name(), &self.reference, &outline.tasks(&lines)))
+        let outline = Outline::of(&self.reference.text)?;
+        let tasks = self.reference.tasks(&outline, &all_lines(&self.exercises, &self.description));
+        Ok(blank::sheet(&self.day.name(), &self.reference.text, &tasks))
     }
 
     /// The reference's functions that no earlier exercise has; if there are none, all that this one has.
     pub fn new_tasks<'o, 'a>(&self, exercise: &Exercise, outline: &'o Outline<'a>) -> Vec<&'o Function<'a>> {
-        let tasks = |exercise: &Exercise| outline.tasks(&exercise.lines_in(&self.description));
+        let tasks = |exercise: &Exercise| self.reference.tasks(outline, &exercise.lines_in(&self.description));
         let earlier = self.exercises.iter().take_while(|it| it.name != exercise.name);
         let known: BTreeSet<usize> = earlier.flat_map(tasks).map(|task| task.body.start).collect();
         let (old, new): (Vec<_>, Vec<_>) = tasks(exercise).into_iter().partition(|it| known.contains(&it.body.start));
@@ -87,6 +91,10 @@ impl Exercise {
         let own = description.kernels.iter().filter(|it| it.location.file == 0 && self.kernels.contains(&it.name));
         own.map(|kernel| kernel.location.line).collect()
     }
+}
+
+fn all_lines(exercises: &[Exercise], description: &Description) -> Vec<u32> {
+    exercises.iter().flat_map(|exercise| exercise.lines_in(description)).collect()
 }
 
 fn derive(survey: &Survey, description: &Description) -> Vec<Exercise> {

@@ -8,18 +8,17 @@ use pulldown_cmark::{Event, Parser, Tag};
 use super::{
     exercises::{Course, Exercise},
     outline::{self, Function, Outline},
+    reference::quoted_names,
 };
-use crate::text_file;
 
 const BUILT_INS: [&str; 7] = ["threadIdx", "blockIdx", "blockDim", "gridDim", "reinterpret_cast", "volatile", "tex2D"];
 const VECTORS: [&str; 7] = ["float2", "float4", "int4", "uint2", "uint4", "uchar4", "half2"];
 
 /// Each tells more than the one before.
 pub fn all(course: &Course, exercise: &Exercise) -> Result<Vec<String>> {
-    let outline = Outline::of(&course.reference)?;
+    let outline = Outline::of(&course.reference.text)?;
     let tasks = course.new_tasks(exercise, &outline);
-    let lesson = text_file::read(&course.day.dir.join("README.md"))?;
-    let passage = passage(&lesson, &exercise.name, &tasks);
+    let passage = passage(&course.lesson, &exercise.name, &tasks);
     let from_lesson = [false, true].map(|shows_code| {
         let text = plain(passage, shows_code);
         let has_more_than_a_heading = text.lines().count() > 1;
@@ -46,7 +45,7 @@ fn nudge(course: &Course, exercise: &Exercise, tasks: &[&Function<'_>]) -> Strin
             || word.len() > 2 && declarations.iter().any(|line| line.contains(&format!(" {word}(")))
     };
     let describe = |task: &&Function<'_>| {
-        let (body, mut tools) = (&course.reference[task.body.clone()], Vec::new());
+        let (body, mut tools) = (&course.reference.text[task.body.clone()], Vec::new());
         for tool in outline::words(body).filter(|word| is_tool(word)).map(|word| format!("`{word}`")) {
             if !tools.contains(&tool) {
                 tools.push(tool);
@@ -85,11 +84,7 @@ fn passage<'a>(lesson: &'a str, step: &str, tasks: &[&Function<'_>]) -> &'a str 
         let letters = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
         sections.iter().find(|section| section.lines().next().is_some_and(|line| letters(line) == letters(title)))
     };
-    let quotes = |section: &str, task: &Function<'_>| {
-        let name = task.name.split("::").next();
-        let mut requests = section.lines().filter_map(|line| line.strip_prefix("<!-- generated: code "));
-        requests.any(|request| request.split(' ').nth(1) == name)
-    };
+    let quotes = |section: &str, task: &Function<'_>| quoted_names(section).any(|name| name == task.outermost_name());
     let quoting = || tasks.iter().rev().find_map(|task| sections.iter().find(|section| quotes(section, task)));
     headed(step).or_else(quoting).or_else(|| headed("Implementation Details")).copied().unwrap_or_default()
 }

@@ -90,8 +90,8 @@ impl<'a> Submission<'a> {
             },
         };
         let outline = self.outline()?;
-        let blanks = outline.tasks(&exercise.lines_in(description)).into_iter().filter(|it| blank::is_blank(it));
-        let blanks: Vec<String> = blanks.map(|task| format!("`{}` (line {})", task.name, task.line)).collect();
+        let blanks = outline.tasks(&exercise.lines_in(description), blank::is_blank);
+        let blanks: Vec<String> = blanks.iter().map(|task| format!("`{}` (line {})", task.name, task.line)).collect();
         Ok(if blanks.is_empty() { Mark::Wrong(reason) } else { Mark::ToWrite(blanks) })
     }
 

@@ -10,6 +10,7 @@ mod marking;
 mod outline;
 mod overview;
 mod proof;
+mod reference;
 mod sitting;
 mod timing;
 mod watch;

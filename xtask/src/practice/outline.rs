@@ -51,6 +51,13 @@ pub struct Function<'a> {
     forwards_to: Option<&'a str>,
 }
 
+impl Function<'_> {
+    /// Its own, or for a method its struct's.
+    pub fn outermost_name(&self) -> &str {
+        self.name.split_once("::").map_or(&self.name, |(owner, _)| owner)
+    }
+}
+
 impl<'a> Outline<'a> {
     pub fn of(text: &'a str) -> Result<Outline<'a>> {
         let mut parser = Parser::new();
@@ -62,12 +69,12 @@ impl<'a> Outline<'a> {
     }
 
     /// The functions that the kernels on these lines lead to, and that a learner can write, in the file's order.
-    pub fn tasks(&self, kernel_lines: &[u32]) -> Vec<&Function<'a>> {
-        let is_task = |function: &&Function<'_>| {
-            let is_defined_here = |name| self.definitions.iter().any(|it| it.name == name && !it.functions.is_empty());
-            !function.is_given && !function.forwards_to.is_some_and(is_defined_here)
-        };
-        self.reach(kernel_lines).into_iter().flat_map(|at| &self.definitions[at].functions).filter(is_task).collect()
+    pub fn tasks(&self, kernel_lines: &[u32], is_wanted: impl Fn(&Function<'_>) -> bool) -> Vec<&Function<'a>> {
+        let reached = self.reach(kernel_lines).into_iter().flat_map(|at| &self.definitions[at].functions);
+        let mut tasks: Vec<&Function<'a>> = reached.filter(|it| !it.is_given && is_wanted(it)).collect();
+        let names: BTreeSet<&str> = tasks.iter().map(|&task| task.name.as_str()).collect();
+        tasks.retain(|task| !task.forwards_to.is_some_and(|callee| names.contains(callee)));
+        tasks
     }
 
     /// The text, less the functions that those kernels cannot call. While this stays the same, so does their verdict.
@@ -203,7 +210,7 @@ KERNEL(by_macro)
 "#;
 
     fn tasks(line: u32) -> Vec<String> {
-        Outline::of(SOURCE).unwrap().tasks(&[line]).iter().map(|task| task.name.clone()).collect()
+        Outline::of(SOURCE).unwrap().tasks(&[line], |_| true).iter().map(|task| task.name.clone()).collect()
     }
 
     #[test]

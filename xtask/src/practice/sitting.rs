@@ -64,7 +64,7 @@ impl<'a> Sitting<'a> {
     }
 
     fn introduce(&self) -> Result<()> {
-        let (day, outline) = (self.course.day.name(), Outline::of(&self.course.reference)?);
+        let (day, outline) = (self.course.day.name(), Outline::of(&self.course.reference.text)?);
         let title = format!("Wrote {}. Fill in its blanks:", self.workspace.relative(&self.file));
         let mut table = Table::new(title, ["Step", "Functions"]);
         for exercise in &self.chosen {
@@ -95,7 +95,7 @@ impl<'a> Sitting<'a> {
         say(format!("Hint {number} of {} for `{}`\n\n{}", hints.len(), exercise.name, hints[number - 1]));
         say(match number < hints.len() {
             true => "Ask again for more.".to_owned(),
-            false => format!("The whole answer is in {}/src/{}.", self.course.day.name(), self.course.file),
+            false => format!("The whole answer is in {}/src.", self.course.day.name()),
         });
         Ok(())
     }
@@ -128,7 +128,7 @@ impl<'a> Sitting<'a> {
         }
         say("");
         if let Some((exercise, Reason { summary, detail })) = &first_fault {
-            say(format!("`{}`: {summary}\n\n{detail}", exercise.name));
+            say(format!("`{}`: {summary}\n\n{}", exercise.name, self.shorten(detail)));
         }
         let progress = self.record(&passing)?;
         if matches!(self.time(&newly_passing, &submission)?, Verdict::Fail) {
@@ -206,7 +206,7 @@ impl<'a> Sitting<'a> {
         format!("cargo xtask practice {}{}", self.course.day.name(), step.unwrap_or_default())
     }
 
-    /// Gives a compiler's paths from the workspace's root.
+    /// Gives paths from the workspace's root.
     fn shorten(&self, messages: &str) -> String {
         messages.replace(&format!("{}/", self.workspace.root.display()), "")
     }
