@@ -234,10 +234,12 @@ impl Reviewer<'_> {
         self.entered.extend(trace.entered.iter().cloned());
         let subject =
             Subject { function: entry.function, launch: entry.launch, block, trace: &trace, chip: self.options.chip };
-        self.keep(rules::check_device(&subject), &trace, Some(entry.function));
-        if !entry.function.qualifiers.is_kernel {
-            return;
-        }
+        let (notes, name, at) = (rules::check_device(&subject), entry.function.name.to_string(), entry.function.at);
+        let file = self.sources.file(at.file).path.clone();
+        let probe = entry.function.qualifiers.is_kernel.then(|| Probe::of(&subject, &file, &notes));
+        self.keep(notes, &trace, Some(entry.function));
+        let Some(probe) = probe else { return };
+        self.probes.push(probe);
         let mut basis = match block.origin {
             Origin::Option => "from --block".to_owned(),
             Origin::Launch(at) => format!("from the launch at {}", self.sources.describe(at)),
@@ -247,9 +249,6 @@ impl Reviewer<'_> {
         if !trace.guesses.is_empty() {
             basis += &format!(", with {} assumed", trace.guesses.join(" and "));
         }
-        let (name, at) = (entry.function.name.to_string(), entry.function.at);
-        let file = self.sources.file(at.file).path.clone();
-        self.probes.push(Probe::of(&subject, &file));
         let evidence = if trace.guesses.is_empty() { block.origin.evidence() } else { Evidence::Inference };
         let kernel = Kernel { name, file, line: at.line, block: block.shape.to_array(), basis, evidence };
         let is_same_kernel =

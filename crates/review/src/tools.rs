@@ -5,7 +5,7 @@ use hardware::Arch;
 use crate::{
     Evidence, Invocation, RULES, Report,
     machine::{Generic, Lanes, Space, Type, Value},
-    rules::{Subject, Tool},
+    rules::{Notes, Subject, Tool},
 };
 
 /// The report stays short: other kernels take the same commands.
@@ -27,7 +27,7 @@ fn quoted(word: &str) -> String {
 }
 
 impl Probe {
-    pub fn of(subject: &Subject, file: &str) -> Probe {
+    pub fn of(subject: &Subject, file: &str, notes: &Notes) -> Probe {
         let (trace, kernel) = (subject.trace, subject.function.name.to_string());
         let generic = |generic: &Generic| match generic {
             Generic::Number(number) => number.to_string(),
@@ -49,7 +49,15 @@ impl Probe {
             command +=
                 &format!(" --shared {}", subject.launch.and_then(|launch| launch.shared_bytes).unwrap_or(32 << 10));
         }
-        let values: Vec<String> = trace.parameters.iter().map(argument).collect();
+        // Only buffers that end inside the block show a missing guard.
+        let worst = notes.claims.iter().min_by_key(|claim| claim.severity);
+        let (elements, size) = match subject.block.shape.to_array() {
+            [threads @ (2..), 1, 1] if worst.is_some_and(|it| it.rule.name == "missing-guard") => {
+                (threads - 1, threads as i64 - 1)
+            }
+            _ => (PROBE_ELEMENTS, PROBE_SIZE),
+        };
+        let values: Vec<String> = trace.parameters.iter().map(|value| argument(value, elements, size)).collect();
         if !values.is_empty() {
             command += &format!(" -- {}", values.join(" "));
         }
@@ -57,10 +65,10 @@ impl Probe {
     }
 }
 
-fn argument(value: &Value) -> String {
+fn argument(value: &Value, elements: usize, size: i64) -> String {
     match (&value.ty, value.lanes()) {
-        (Type::Pointer(_), _) => PROBE_ELEMENTS.to_string(),
-        (Type::Int { bytes: 2.., .. }, Some(&Lanes::Same(sample))) => sample.min(PROBE_SIZE).to_string(),
+        (Type::Pointer(_), _) => elements.to_string(),
+        (Type::Int { bytes: 2.., .. }, Some(&Lanes::Same(sample))) => sample.min(size).to_string(),
         (ty, _) => field_values(ty),
     }
 }

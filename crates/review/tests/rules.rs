@@ -137,6 +137,13 @@ fn the_first_round_of_a_search_is_not_high() {
 }
 
 #[test]
+fn the_probe_for_a_missing_guard_has_a_spare_thread() {
+    let text =
+        review_text("__global__ void k(int* a, int n) { a[blockIdx.x * blockDim.x + threadIdx.x] = n; }").to_text();
+    assert!(text.contains("--grid 1 --block 256 -- 255 255\n"), "{text}");
+}
+
+#[test]
 fn only_a_yardstick_may_use_what_the_nano_lacks() {
     let text = "#include <cub/cub.cuh>\nvoid sum() { k<<<1, 32>>>(); }\nEXPORT_TO_RUST(sum)";
     let count = |path: &str| review(&[path.to_owned()], &[(path, text)], Options::default()).unwrap().findings.len();

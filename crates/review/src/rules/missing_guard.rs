@@ -50,10 +50,17 @@ fn is_unguarded(access: &Access) -> bool {
     !index.has(Taint::BOUNDED | Taint::MEMORY | Taint::OPAQUE) && (0..3).any(is_open)
 }
 
-/// When a launch fixes its threads, and passes a size within a block of their number.
+/// When a launch fixes its threads, and passes a size within a block of their number. Which size goes with which axis
+/// is not known, so a block of several rows can only be seen to fit exactly.
 fn spare_threads(subject: &Subject) -> Option<i64> {
     let launch = subject.launch?;
-    let ([Some(blocks), Some(1), Some(1)], [threads, 1, 1]) = (launch.grid, launch.block?) else { return None };
-    let spare = launch.arguments.iter().flatten().map(|size| blocks.saturating_mul(threads).saturating_sub(*size));
-    spare.filter(|spare| (0..threads).contains(spare)).min()
+    let along = |axis: usize| {
+        let (blocks, threads) = (launch.grid[axis]?, launch.block?[axis]);
+        let spare = launch.arguments.iter().flatten().map(|size| blocks.saturating_mul(threads).saturating_sub(*size));
+        spare.filter(|spare| (0..threads).contains(spare)).min()
+    };
+    match (launch.grid, launch.block?) {
+        ([_, Some(1), Some(1)], [_, 1, 1]) => along(0),
+        (_, block) => (0..3).all(|axis| block[axis] == 1 || along(axis) == Some(0)).then_some(0),
+    }
 }

@@ -63,6 +63,10 @@ __global__ void guards(float* out, int rows, int cols) {
 
 __global__ void fits_its_grid(float* out, int n) { out[blockIdx.x * blockDim.x + threadIdx.x] = 0; }
 
+__global__ void fits_a_square(float* out, int n) {
+  out[(blockIdx.y * blockDim.y + threadIdx.y) * n + blockIdx.x * blockDim.x + threadIdx.x] = 0;
+}
+
 __global__ void overruns(float* out, int n) {
   out[blockIdx.x * blockDim.x + threadIdx.x] = 0;  // finds missing-guard 24 more threads
 }
@@ -85,6 +89,7 @@ cudaError_t launch(float* out, int n) {
   bounded<<<n, 256>>>(out);           // finds block-size __launch_bounds__
   plain<<<n, 256, 64 * 1024>>>(out);  // finds shared-memory-size cannot launch
   fits_its_grid<<<4, 256>>>(out, 1024);
+  fits_a_square<<<dim3(4, 16), dim3(32, 8)>>>(out, 128);
   overruns<<<4, 256>>>(out, 1000);
   return cudaGetLastError();
 }
