@@ -22,6 +22,7 @@ __device__ void add_outer_product(float (&sums)[kPatch][kPatch], const float (&c
 
 // For each term, a thread takes its part of a column of a and of a row of b into registers, and adds their outer
 // product to its patch.
+// review: allow(bank-conflict, uncoalesced-access) The next step moves four floats at a time.
 extern "C" __global__ void __launch_bounds__(kThreads, kBlocksPerSm)
     outer_products(const float* __restrict__ a, const float* __restrict__ b, float* __restrict__ c, int m, int n,
                    int k) {

@@ -5,7 +5,7 @@
 
 #include "../../day044/src/multiply.cuh"
 
-// Adds up this block's slice of the terms, for its tile.
+// Adds up this block's slice of the terms with day 44's loop, and stores its tile in that slice's matrix.
 template <class Tile, bool kAligned>
 __device__ void multiply_slice(const float* a, const float* b, float* out, int m, int n, int k, int slice_terms) {
   const int first = blockIdx.y * slice_terms, last = min(first + slice_terms, k);
@@ -20,7 +20,7 @@ constexpr int kSmallBlocksPerSm = 4;
 constexpr int kSmallBlocksPerSm = 3;
 #endif
 template <class Tile>
-constexpr int kBlocksPerSm = Tile::kRows* Tile::kCols < kTileRows* kTileCols ? kSmallBlocksPerSm : 2;
+constexpr int kBlocksPerSm = Tile::kThreadRows == LargeTile::kThreadRows ? 2 : kSmallBlocksPerSm;
 
 // Each tile is exported as two kernels, for an n that is a multiple of 4 and for any n, and as constants for the host.
 #define TILE_KERNEL(name, Tile, kAligned)                                                                          \
@@ -32,6 +32,7 @@ constexpr int kBlocksPerSm = Tile::kRows* Tile::kCols < kTileRows* kTileCols ? k
 #define EXPORT_TILE(name, Tile)                                                   \
   constexpr int k##Tile##Rows = Tile::kRows, k##Tile##Cols = Tile::kCols;         \
   constexpr int k##Tile##Depth = Tile::kDepth, k##Tile##Threads = Tile::kThreads; \
+  constexpr int k##Tile##SharedBytes = 2 * sizeof(Stage<Tile>);                   \
   TILE_KERNEL(name, Tile, true) TILE_KERNEL(name##_unaligned, Tile, false)
 
 // Rows, columns and depth; a thread's rows and columns; bursts.

@@ -10,19 +10,19 @@ use gpu::Gpu;
 use harness::{Lesson, Result, Sizes, Step, steps};
 
 pub use self::{
-    plan::Plan,
+    plan::{Limits, Plan},
     tiles::{TILES, Tile},
 };
 
 gpu::kernels!("any_shape");
 
 pub fn chosen_tile(gpu: &Gpu, product: &mut Product) -> Result<()> {
-    Plan::choose(product.parts().0, gpu.info().sm_count, |plan| plan.slices == 1).run(gpu, product)
+    Plan::choose(product.parts().0, Limits::of(gpu), |plan| plan.slices == 1).run(gpu, product)
 }
 
 /// The one to reuse.
 pub fn split_k(gpu: &Gpu, product: &mut Product) -> Result<()> {
-    Plan::choose(product.parts().0, gpu.info().sm_count, |_| true).run(gpu, product)
+    Plan::choose(product.parts().0, Limits::of(gpu), |_| true).run(gpu, product)
 }
 
 /// The day is judged on the first eight. The others look for cliffs.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use day010::Product;
 use day042::count_tiles;
-use gpu::{Gpu, Launch};
+use gpu::{Chip, Gpu, Launch};
 use harness::{Result, ensure};
 
 use crate::{
@@ -24,6 +24,25 @@ const SECOND_LAUNCH: f64 = 3400.0;
 const EACH_SLICE: f64 = 8.6;
 const EACH_FLOAT: f64 = 0.114;
 
+/// What a plan needs to know of a GPU.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub sms: usize,
+    pub shared_bytes_per_sm: usize,
+}
+
+impl Limits {
+    pub const NANO: Limits = Limits { sms: 1, shared_bytes_per_sm: Chip::NANO.shared_bytes_per_sm };
+    pub const H200: Limits = Limits { sms: 132, shared_bytes_per_sm: 228 << 10 };
+
+    pub fn of(gpu: &Gpu) -> Limits {
+        // A chip that is too new to be listed has room for two of any block.
+        let chip = gpu.info().arch.to_string().parse::<Chip>();
+        let shared_bytes_per_sm = chip.map_or(2 * Chip::SHARED_BYTES_PER_BLOCK, |chip| chip.shared_bytes_per_sm);
+        Limits { sms: gpu.info().sm_count, shared_bytes_per_sm }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub struct Plan {
     pub tile: &'static Tile,
@@ -32,10 +51,11 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// The plan that should be fastest on `sms` SMs, among those that are `allowed`. Nothing is timed here, so a shape
+    /// The plan that should be fastest, among those that are `allowed`. Nothing is timed here, so a shape
     /// always gets the same plan, and its sums the same order.
-    pub fn choose(shape: [usize; 3], sms: usize, allowed: fn(&Plan) -> bool) -> Plan {
-        let estimates = Plan::candidates(shape, sms).filter(allowed).map(|plan| (plan.estimate(shape, sms), plan));
+    pub fn choose(shape: [usize; 3], limits: Limits, allowed: fn(&Plan) -> bool) -> Plan {
+        let plans = Plan::candidates(shape, limits.sms).filter(allowed);
+        let estimates = plans.map(|plan| (plan.estimate(shape, limits), plan));
         estimates.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(Plan { tile: &TILES[0], slices: 1 }, |(_, plan)| plan)
     }
 
@@ -54,11 +74,13 @@ impl Plan {
     }
 
     /// In nanoseconds. The product is done when the SM with the most blocks is.
-    pub fn estimate(&self, [m, n, k]: [usize; 3], sms: usize) -> f64 {
-        let Tile { shape: [rows, cols, depth], cost: Cost { busy, idle, ends }, .. } = *self.tile;
+    pub fn estimate(&self, [m, n, k]: [usize; 3], Limits { sms, shared_bytes_per_sm }: Limits) -> f64 {
+        let Tile { shape: [rows, cols, depth], shared_bytes, cost: Cost { busy, idle, ends }, .. } = *self.tile;
         let (slices, slice_terms) = self.cut(k);
         let blocks = (count_tiles([m, n], [rows, cols]) * slices).div_ceil(sms) as f64;
-        let multiplying = (slice_terms / depth) as f64 * (blocks * busy + idle) + blocks * ends;
+        // Blocks hide each other's waits, if two fit on an SM.
+        let waits = if 2 * shared_bytes <= shared_bytes_per_sm { 1.0 } else { blocks };
+        let multiplying = (slice_terms / depth) as f64 * (blocks * busy + waits * idle) + blocks * ends;
         let adding = SECOND_LAUNCH + slices as f64 * (EACH_SLICE + EACH_FLOAT * (m * n / sms) as f64);
         if slices == 1 { multiplying } else { multiplying + adding }
     }

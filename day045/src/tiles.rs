@@ -15,6 +15,7 @@ pub struct Tile {
     /// Rows, columns and depth.
     pub shape: [usize; 3],
     pub threads: usize,
+    pub shared_bytes: usize,
     /// For an n that is a multiple of 4, and for any n.
     pub(crate) kernels: [Kernel; 2],
     pub(crate) cost: Cost,
@@ -38,6 +39,7 @@ pub static TILES: [Tile; 9] = [
         name: "large",
         shape: [LARGE_ROWS, LARGE_COLS, LARGE_DEPTH],
         threads: LARGE_THREADS,
+        shared_bytes: LARGE_SHARED_BYTES,
         kernels: [large, large_unaligned],
         cost: Cost { busy: 1150.0, idle: 760.0, ends: 1940.0 },
     },
@@ -45,6 +47,7 @@ pub static TILES: [Tile; 9] = [
         name: "wide",
         shape: [WIDE_ROWS, WIDE_COLS, WIDE_DEPTH],
         threads: WIDE_THREADS,
+        shared_bytes: WIDE_SHARED_BYTES,
         kernels: [wide, wide_unaligned],
         cost: Cost { busy: 630.0, idle: 160.0, ends: 620.0 },
     },
@@ -52,6 +55,7 @@ pub static TILES: [Tile; 9] = [
         name: "tall",
         shape: [TALL_ROWS, TALL_COLS, TALL_DEPTH],
         threads: TALL_THREADS,
+        shared_bytes: TALL_SHARED_BYTES,
         kernels: [tall, tall_unaligned],
         cost: Cost { busy: 650.0, idle: 180.0, ends: 680.0 },
     },
@@ -59,6 +63,7 @@ pub static TILES: [Tile; 9] = [
         name: "flat",
         shape: [FLAT_ROWS, FLAT_COLS, FLAT_DEPTH],
         threads: FLAT_THREADS,
+        shared_bytes: FLAT_SHARED_BYTES,
         kernels: [flat, flat_unaligned],
         cost: Cost { busy: 400.0, idle: 350.0, ends: 270.0 },
     },
@@ -66,6 +71,7 @@ pub static TILES: [Tile; 9] = [
         name: "small",
         shape: [SMALL_ROWS, SMALL_COLS, SMALL_DEPTH],
         threads: SMALL_THREADS,
+        shared_bytes: SMALL_SHARED_BYTES,
         kernels: [small, small_unaligned],
         cost: Cost { busy: 450.0, idle: 300.0, ends: 250.0 },
     },
@@ -73,6 +79,7 @@ pub static TILES: [Tile; 9] = [
         name: "narrow",
         shape: [NARROW_ROWS, NARROW_COLS, NARROW_DEPTH],
         threads: NARROW_THREADS,
+        shared_bytes: NARROW_SHARED_BYTES,
         kernels: [narrow, narrow_unaligned],
         cost: Cost { busy: 250.0, idle: 510.0, ends: 170.0 },
     },
@@ -83,5 +90,12 @@ pub static TILES: [Tile; 9] = [
 
 const fn one_row(name: &'static str, cols: usize, kernel: Kernel) -> Tile {
     let depth = LOADS_IN_FLIGHT * BLOCK_SIZE / cols;
-    Tile { name, shape: [1, cols, depth], threads: BLOCK_SIZE, kernels: [kernel; 2], cost: ONE_ROW }
+    Tile {
+        name,
+        shape: [1, cols, depth],
+        threads: BLOCK_SIZE,
+        shared_bytes: BLOCK_SIZE * size_of::<f32>(),
+        kernels: [kernel; 2],
+        cost: ONE_ROW,
+    }
 }

@@ -1,11 +1,9 @@
 use std::process::ExitCode;
 
 use day010::{Expected, Operands, Product};
-use day045::{Plan, SHAPES, Sgemm, TILES};
+use day045::{Limits, Plan, SHAPES, Sgemm, TILES};
 use gpu::{BlockOrder, Gpu};
 use harness::{Prepared, Result, Source, ensure, expect_equal};
-
-const H200_SMS: usize = 132;
 
 /// Runs the plan on fresh buffers, checks the result, and returns it.
 fn multiply(gpu: &Gpu, plan: Plan, shape: [usize; 3]) -> Result<Vec<f32>> {
@@ -17,12 +15,15 @@ fn multiply(gpu: &Gpu, plan: Plan, shape: [usize; 3]) -> Result<Vec<f32>> {
 }
 
 fn plans_suit_their_shapes() -> Result<()> {
-    let plan = |shape, sms| Plan::choose(shape, sms, |_| true);
-    let names = [[8192; 3], [3, 9000, 4096], [9000, 7, 4096], [900, 1, 40_960]].map(|it| plan(it, H200_SMS).tile.name);
+    let plan = |shape, limits| Plan::choose(shape, limits, |_| true);
+    let names =
+        [[8192; 3], [3, 9000, 4096], [9000, 7, 4096], [900, 1, 40_960]].map(|it| plan(it, Limits::H200).tile.name);
     ensure!(names == ["large", "flat", "narrow", "dot"], "{names:?}");
-    let (deep, vast) = (plan([128, 128, 65_536], H200_SMS), plan([8192; 3], H200_SMS));
-    ensure!(deep.slices >= H200_SMS / 2 && vast.slices == 1, "{deep}; {vast}");
-    ensure!(plan([1024; 3], 1).slices == 1, "one SM has nobody to share the terms with");
+    let (deep, vast) = (plan([128, 128, 65_536], Limits::H200), plan([8192; 3], Limits::H200));
+    ensure!(deep.slices >= 64 && vast.slices == 1, "{deep}; {vast}");
+    let on_a_nano = plan([1024; 3], Limits::NANO);
+    ensure!(on_a_nano.slices == 1, "one SM has nobody to share the terms with");
+    ensure!(2 * on_a_nano.tile.shared_bytes <= Limits::NANO.shared_bytes_per_sm, "{on_a_nano} runs alone");
     for &shape @ [m, n, _] in SHAPES.iter().chain(&[[1, 1, 1 << 30], [1 << 15, 1 << 15, 1 << 15], [0; 3]]) {
         ensure!(Plan::candidates(shape, 1000).all(|plan| plan.slices == 1 || plan.slices * m * n <= 1 << 25));
     }

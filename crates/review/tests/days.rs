@@ -25,6 +25,8 @@ const SLOW_STEPS: &[(&str, &str, &str)] = &[
     ("day036", "shared_memory", "bank-conflict"),
     ("day037", "path_per_thread", "uncoalesced-access"),
     ("day041", "thread_per_row", "uncoalesced-access"),
+    ("day043", "outer_products", "bank-conflict"),
+    ("day043", "outer_products", "uncoalesced-access"),
 ];
 
 /// The course's days, each with its review. Days that you add after them are not held to these tests.
