@@ -104,7 +104,8 @@ impl Ladder for HalfProduct {
             let cublas = Cublas::new(gpu)?;
             Ok(Box::new(move |_, product: &mut Self| product.multiply_with(&cublas)))
         });
-        vec![day_44, cublas, Yardstick::Peak]
+        // cuBLAS goes last, because whatever is timed just after its tensor cores runs slower.
+        vec![day_44, Yardstick::Peak, cublas]
     }
 
     fn demonstrate(lesson: &mut Lesson) -> Result<()> {
