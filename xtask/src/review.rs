@@ -14,6 +14,7 @@ use walkdir::WalkDir;
 
 use crate::{Verdict, invocation, spinner, workspace::Workspace};
 
+const PRIMITIVES: &str = "crates/kernel-build/include";
 const EXTENSIONS: [&str; 5] = ["cu", "cuh", "h", "hpp", "inl"];
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -49,7 +50,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<Verdict> {
     let workspace = Workspace::find().ok();
     let mut includes = arguments.includes.clone();
-    includes.extend(workspace.iter().map(|workspace| workspace.root.join("crates/kernel-build/include")));
+    includes.extend(workspace.iter().map(|workspace| workspace.root.join(PRIMITIVES)));
     let disk = Disk { here: env::current_dir()?.canonicalize()?, includes };
 
     let mut paths = Vec::new();
@@ -129,7 +130,10 @@ impl Files for Disk {
         let own = from.parent().filter(|_| is_quoted).into_iter().chain(self.includes.iter().map(PathBuf::as_path));
         // A library's headers name each other from its root, as in <cub/config.cuh>.
         let roots = from.ancestors().skip(1).filter(|_| name.contains('/'));
-        let mut folders = own.map(|folder| (folder, false)).chain(roots.map(|folder| (folder, !is_quoted)));
+        // A day has the primitives of its own workspace, wherever the command is run.
+        let workspaces = from.ancestors().filter(|_| name.starts_with("cuda100/")).map(|root| root.join(PRIMITIVES));
+        let project = own.map(Path::to_owned).chain(workspaces).map(|folder| (folder, false));
+        let mut folders = project.chain(roots.map(|folder| (folder.to_owned(), !is_quoted)));
         folders.find_map(|(folder, is_library)| {
             let path = folder.join(name);
             path.is_file().then(|| Header { path: self.name(&path), is_library })

@@ -43,6 +43,14 @@ fn the_probe_command_that_it_recommends_runs() {
 }
 
 #[test]
+fn a_day_has_its_primitives_from_outside_its_workspace() {
+    let folder = Folder::new();
+    folder.write("course/crates/kernel-build/include/cuda100/pitch.cuh", "constexpr int kPitch = 64;");
+    folder.write("course/day001/src/columns.cu", &COLUMNS.replace("\"pitch.cuh\"", "<cuda100/pitch.cuh>"));
+    folder.xtask(&["review", "course/day001"]).gives(1, "");
+}
+
+#[test]
 fn it_exits_with_0_when_nothing_is_high_and_2_when_it_cannot_run() {
     let folder = project();
     folder.write("empty/notes.txt", "");

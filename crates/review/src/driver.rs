@@ -156,7 +156,11 @@ impl Reviewer<'_> {
             );
             self.questions.insert((at, message, None));
         }
-        for include in expanded.includes.iter().filter(|include| include.is_quoted && !include.is_found) {
+        for include in expanded
+            .includes
+            .iter()
+            .filter(|include| !include.is_found && (include.is_quoted || include.name.starts_with("cuda100/")))
+        {
             let message =
                 format!("`{}` was not found, so what it defines is unknown. Give its folder with -I.", include.name);
             self.questions.insert((include.at, message, None));

@@ -91,6 +91,8 @@ struct Machine<'p> {
     scope: Scope<'p>,
     /// What each declaration with a life of its own has been found to mean, by its address and its owner's.
     statics: FxHashMap<(usize, u64), Binding>,
+    /// What each name outside any function or class has been found to mean.
+    globals: FxHashMap<&'p str, Binding>,
     dynamic_shared: Option<RegionId>,
     classes: Vec<Class<'p>>,
     callables: Vec<Callable<'p>>,
@@ -134,6 +136,7 @@ fn run_with<'p>(unit: &'p Unit, entry: Entry<'p>, block: Dim3, mode: Mode, sampl
         memory: Memory::default(),
         scope: Scope::default(),
         statics: FxHashMap::default(),
+        globals: FxHashMap::default(),
         dynamic_shared: None,
         classes: Vec::new(),
         callables: Vec::new(),

@@ -115,8 +115,23 @@ impl<'p> Machine<'p> {
     }
 
     fn global(&mut self, segment: &'p Segment) -> Option<Binding> {
+        let is_plain = segment.arguments.is_empty();
+        if let Some(known) = self.globals.get(&*segment.name).filter(|_| is_plain) {
+            return Some(known.clone());
+        }
         let arguments = self.template_arguments(&segment.arguments);
-        self.global_named(&segment.name, &arguments).or_else(|| self.built_in(&segment.name, &arguments))
+        let found =
+            self.global_named(&segment.name, &arguments).or_else(|| self.built_in(&segment.name, &arguments))?;
+        // A class has no type while it is being laid out, and an alias may name it.
+        let is_settled = match &found {
+            Binding::Type(ty) => ty.is_number() || matches!(ty, Type::Record(_)),
+            Binding::Value(value) => value.data != Data::Unknown,
+            _ => true,
+        };
+        if is_plain && is_settled {
+            self.globals.insert(&segment.name, found.clone());
+        }
+        Some(found)
     }
 
     pub(super) fn global_named(&mut self, name: &str, arguments: &[Binding]) -> Option<Binding> {
