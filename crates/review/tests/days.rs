@@ -25,6 +25,10 @@ const SLOW_STEPS: &[(&str, &str, &str)] = &[
     ("day036", "shared_memory", "bank-conflict"),
     ("day037", "path_per_thread", "uncoalesced-access"),
     ("day041", "thread_per_row", "uncoalesced-access"),
+    // These are best steps. Only the narrowest teams, some sides and the last block of a batch draw anything high.
+    ("day041", "teams_*", "uncoalesced-access"),
+    ("day046", "packed_*", "uncoalesced-access"),
+    ("day046", "packed_*", "bank-conflict"),
 ];
 
 /// The course's days, each with its review. Days that you add after them are not held to these tests.
