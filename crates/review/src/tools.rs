@@ -61,6 +61,10 @@ impl Probe {
         if !values.is_empty() {
             command += &format!(" -- {}", values.join(" "));
         }
+        let has_inner_pointer = |value: &Value| field_values(value.ty.element().unwrap_or(&value.ty)).contains("null");
+        if trace.parameters.iter().any(has_inner_pointer) {
+            command += " # It leaves inner pointers null, so first make each buffer a parameter of its own.";
+        }
         Probe { file: file.to_owned(), kernel, command }
     }
 }

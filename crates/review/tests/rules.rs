@@ -144,6 +144,16 @@ fn the_probe_for_a_missing_guard_has_a_spare_thread() {
 }
 
 #[test]
+fn a_probe_that_cannot_fill_a_buffer_says_so() {
+    let warns = |parameter| {
+        review_text(&format!("struct S {{ int* p; }}; __global__ void k({parameter}) {{}}"))
+            .to_text()
+            .contains("inner pointers")
+    };
+    assert_eq!(["S s", "int** rows", "int* row"].map(warns), [true, true, false]);
+}
+
+#[test]
 fn only_a_yardstick_may_use_what_the_nano_lacks() {
     let text = "#include <cub/cub.cuh>\nvoid sum() { k<<<1, 32>>>(); }\nEXPORT_TO_RUST(sum)";
     let count = |path: &str| review(&[path.to_owned()], &[(path, text)], Options::default()).unwrap().findings.len();
