@@ -90,6 +90,7 @@ extern "C" __global__ void __launch_bounds__(kBlockSize)
   multiply_one_row<kWarpSize>(a, b, out, m, n, k, slice_terms);
 }
 
+// review: allow(uncoalesced-access) The host picks this only for a b of up to four columns.
 extern "C" __global__ void __launch_bounds__(kBlockSize)
     dot(const float* __restrict__ a, const float* __restrict__ b, float* __restrict__ out, int m, int n, int k,
         int slice_terms) {

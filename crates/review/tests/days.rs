@@ -27,8 +27,9 @@ const SLOW_STEPS: &[(&str, &str, &str)] = &[
     ("day041", "thread_per_row", "uncoalesced-access"),
     ("day043", "outer_products", "bank-conflict"),
     ("day043", "outer_products", "uncoalesced-access"),
-    // These are best steps. Only the narrowest teams, some sides and the last block of a batch draw anything high.
+    // These are best steps. Only the narrowest teams and tiles, some sides and a batch's last block draw anything high.
     ("day041", "teams_*", "uncoalesced-access"),
+    ("day045", "dot", "uncoalesced-access"),
     ("day046", "packed_*", "uncoalesced-access"),
     ("day046", "packed_*", "bank-conflict"),
 ];
