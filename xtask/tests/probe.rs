@@ -111,6 +111,12 @@ __global__ void k(half* out, const half2* in, half2 by) {
 }
 
 #[test]
+fn the_other_kernels_need_not_suit_the_emulator() {
+    let source = format!("{PROGRAM}__global__ void newer(int* a) {{ a[0] = __match_any_sync(~0u, 1); }}");
+    probe(&source, "physics::drift", "64 1,2 64").gives(0, "no faults");
+}
+
+#[test]
 fn a_compiler_error_points_at_the_users_line() {
     probe("__global__ void k(int* a) {\n  a[0] = b;\n}\n", "k", "-- 1").gives(2, "My Kernel.CU:2:");
     probe("__global__ void k(int* a) {\n  a[0 = 1;\n}\n", "k", "-- 1").gives(2, "My Kernel.CU:2: error: this `[`");

@@ -17,9 +17,11 @@ pub struct Found {
     pub variables: Vec<String>,
     /// Shared arrays declared outside any function: each name, and the statement that binds it inside one.
     outer_shared: Vec<(String, String)>,
+    /// The bare name of the only kernel that will run, if there is just one.
+    only: Option<String>,
 }
 
-pub fn rewrite(tokens: &mut Tokens<'_>) -> Found {
+pub fn rewrite(tokens: &mut Tokens<'_>, wanted: Option<&str>) -> Found {
     for index in 0..tokens.len() {
         match tokens.at(index) {
             word if QUALIFIERS.contains(&word) => tokens.remove(index..index + 1),
@@ -29,7 +31,8 @@ pub fn rewrite(tokens: &mut Tokens<'_>) -> Found {
             _ => body::rewrite_builtin(tokens, index),
         }
     }
-    let mut found = Found::default();
+    let only = wanted.and_then(|name| Some(name.split('<').next()?.rsplit("::").next()?.trim().to_owned()));
+    let mut found = Found { only, ..Found::default() };
     found.scope(tokens, 0..tokens.len(), "");
     found
 }
@@ -100,6 +103,19 @@ impl Found {
             tokens.insert_after(open, "::cuda100::unsupported(\"calling a function that lacks __device__\");");
             return;
         }
+        if is_kernel && tokens.is_word(parameters - 1) {
+            let names = variables::declared_names(tokens, parameters + 1..tokens.partner(parameters));
+            self.kernels.push(FoundKernel {
+                name: format!("{prefix}{}", tokens.previous(parameters)),
+                location: tokens.location(parameters - 1),
+                parameters: names.into_iter().map(|name| name.map(|index| tokens.at(index).to_owned())).collect(),
+                is_template: tokens.contains(head.clone(), "template"),
+            });
+            if self.only.as_ref().is_some_and(|only| only != tokens.previous(parameters)) {
+                // It would cost time to compile, and may use what the emulator lacks.
+                return tokens.remove(open + 1..close);
+            }
+        }
 
         let mut prologue = String::new();
         if let Some(bounds) = head.clone().find(|&index| tokens.at(index) == "__launch_bounds__") {
@@ -116,16 +132,6 @@ impl Found {
             tokens.insert_before(close, "}");
         }
         body::rewrite(tokens, open + 1..close, is_kernel);
-
-        if is_kernel && tokens.is_word(parameters - 1) {
-            let names = variables::declared_names(tokens, parameters + 1..tokens.partner(parameters));
-            self.kernels.push(FoundKernel {
-                name: format!("{prefix}{}", tokens.previous(parameters)),
-                location: tokens.location(parameters - 1),
-                parameters: names.into_iter().map(|name| name.map(|index| tokens.at(index).to_owned())).collect(),
-                is_template: tokens.contains(head, "template"),
-            });
-        }
     }
 
     fn statement(&mut self, tokens: &mut Tokens<'_>, range: Range<usize>, prefix: &str) {

@@ -39,7 +39,7 @@ pub struct FoundKernel {
 /// Exports `wanted`, or with none named every kernel that is not a template.
 pub fn translate(preprocessed: &str, source: &Path, wanted: Option<&str>) -> Result<Translation> {
     let mut tokens = Tokens::read(preprocessed, source)?;
-    let found = declarations::rewrite(&mut tokens);
+    let found = declarations::rewrite(&mut tokens, wanted);
     let kernels = exports::choose(found.kernels, wanted, source)?;
     let (constants, variables) = if wanted.is_some() { Default::default() } else { (found.constants, found.variables) };
     let text = tokens.render() + &exports::write(&kernels, &constants, &variables);
