@@ -5,6 +5,8 @@
 
 use module::{Description, Layout, Location};
 
+use crate::words::mentions;
+
 const WIDEST_INSTRUCTION: usize = 16;
 const WORD: usize = 4;
 
@@ -51,11 +53,4 @@ impl CopyShape {
     pub fn width_at(&self, address: u64) -> usize {
         (1 << (address | (self.bytes | self.widest) as u64).trailing_zeros()).max(self.least_align)
     }
-}
-
-fn mentions(text: &str, name: &str) -> bool {
-    let is_word = |c: char| c.is_alphanumeric() || c == '_';
-    let code = text.lines().map(|line| line.split("//").next().unwrap_or(line));
-    !name.is_empty()
-        && code.flat_map(|line| line.split(|c| !is_word(c))).any(|word| word.trim_start_matches("make_") == name)
 }

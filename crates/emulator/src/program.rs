@@ -1,6 +1,6 @@
 //! A loaded emulator library.
 
-use std::{ffi::CStr, io::Write, ops::Range, sync::Arc};
+use std::{ffi::CStr, ops::Range, sync::Arc};
 
 use anyhow::{Context, Result};
 use libloading::Library;
@@ -9,6 +9,7 @@ use module::{Description, Kernel, Location};
 use crate::{
     abi::{self, Caller, Entry, Hooks, VariableSpace},
     hooks::HOOKS,
+    library::load_library,
 };
 
 /// A `__constant__` or `__device__` variable.
@@ -32,11 +33,8 @@ impl Program {
     /// # Safety
     /// `library` and `description` are what `kernel-build` made of one file. Loading runs that file's initialisers.
     pub unsafe fn load(library: &[u8], description: Description) -> Result<Program> {
-        let cure = "could not load the kernels through a temporary file; set TMPDIR to a folder that allows programs";
-        let mut file = tempfile::Builder::new().prefix("cuda100-").suffix(".so").tempfile().context(cure)?;
-        file.write_all(library).context(cure)?;
         // SAFETY: as the caller promises.
-        let library = unsafe { Library::new(file.path()) }.context(cure)?;
+        let library = unsafe { load_library(library, "the kernels") }?;
 
         type Attach = unsafe extern "C" fn(*const Hooks) -> *const abi::Variable;
         // SAFETY: runtime.cpp defines it with this signature.

@@ -2,7 +2,6 @@
 
 use std::{
     ffi::{CStr, c_char},
-    io::Write,
     sync::OnceLock,
 };
 
@@ -113,7 +112,9 @@ impl Cub {
     }
 
     fn entry(&'static self, image: &[u8], name: &str) -> Result<Entry> {
-        let library = self.loaded.get_or_init(|| load(image)).as_ref().map_err(|error| anyhow!("{error:#}"))?;
+        // SAFETY: it is the library that the build made. Loading only registers its kernels with its own runtime.
+        let load = || unsafe { emulator::load_library(image, "CUB") };
+        let library = self.loaded.get_or_init(load).as_ref().map_err(|error| anyhow!("{error:#}"))?;
         // SAFETY: EXPORT_TO_RUST gives a call this signature, and the other symbol is never called.
         let find = |prefix: &str| unsafe { library.get::<Entry>(format!("cuda100_{prefix}_{name}").as_str()) };
         if find("needs_newer").is_ok() {
@@ -121,14 +122,6 @@ impl Cub {
         }
         Ok(*find("call").with_context(|| format!("src/cub.cu has no `EXPORT_TO_RUST({name})`; add it"))?)
     }
-}
-
-fn load(image: &[u8]) -> Result<Library> {
-    let cure = "could not load CUB through a temporary file; set TMPDIR to a folder that allows programs";
-    let mut file = tempfile::NamedTempFile::with_suffix("-cub.so").context(cure)?;
-    file.write_all(image).context(cure)?;
-    // SAFETY: it is the library that the build made. Loading only registers its kernels with its own runtime.
-    unsafe { Library::new(file.path()) }.context(cure)
 }
 
 /// CUB tuned for an older generation would flatter the day, so it is timed only on the one that it was built for.

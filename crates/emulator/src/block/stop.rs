@@ -5,6 +5,7 @@ use crate::{
     FaultKind,
     abi::{Caller, Stop},
     sites::SiteId,
+    words::is_word,
 };
 
 impl Block<'_> {
@@ -63,7 +64,6 @@ impl Block<'_> {
     /// arrays.
     fn arrays_on_line(&self, site: SiteId) -> String {
         let (description, at) = (&self.pass.program.description, self.line(site));
-        let is_word = |c: char| c.is_alphanumeric() || c == '_';
         let is_declared = |name: &&str| {
             let subscripted = format!(" {name}[");
             let declares = |text: &str, at: usize| {
