@@ -1,27 +1,30 @@
 #!/usr/bin/env bash
-# Installs the tool from a git URL and from `cargo package` output, and runs each outside any workspace.
-# Usage: install.sh ROOT. The second is left there, as ROOT/bin/cuda100.
+# Installs the tool from its folder, from a git URL and from `cargo package` output, and runs it outside any workspace.
+# Usage: install.sh ROOT. The last is left there, as ROOT/bin/cuda100.
 set -euo pipefail
 root=$(realpath --canonicalize-missing "$1")
 cd "$(dirname "$0")/.."
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
+cargo install --quiet --debug --locked --root "$work/from-path" --path xtask
+"$work/from-path/bin/cuda100" --version
+
 # The working tree as a repository of its own, so that what is not yet committed is tried too.
 mkdir "$work/course" "$work/packages" "$work/elsewhere"
 git ls-files -z --cached --others --exclude-standard | tar --create --null --ignore-failed-read --files-from - |
   tar --extract --directory "$work/course"
-# These two settings are what the workspace gives other people's crates, so its builds of them serve here.
-export CARGO_TARGET_DIR=$PWD/target CARGO_PROFILE_DEV_OPT_LEVEL=0 CARGO_PROFILE_DEV_DEBUG=false
+# The two builds share a new folder. Cargo does not notice changes in a package or a checkout, so an old one would be stale.
+export CARGO_TARGET_DIR=$work/target CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_OPT_LEVEL=0 CARGO_PROFILE_DEV_DEBUG=false
 cd "$work/course"
 git init --quiet
 git add --all
 git -c user.name=CI -c user.email=ci@example.com commit --quiet --message Course
 
-cargo package --quiet --locked --no-verify --package 'cuda100-*' --package xtask --target-dir "$work/packed"
+cargo package --quiet --locked --no-verify --package 'cuda100-*' --package xtask
 cd "$work/packages"
 mkdir .cargo
-for package in "$work"/packed/package/*.crate; do tar --extract --file "$package"; done
+for package in "$work"/target/package/*.crate; do tar --extract --file "$package"; done
 {
   echo '[patch.crates-io]'
   for library in cuda100-*; do echo "${library%-*}.path = '$library'"; done
