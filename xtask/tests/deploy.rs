@@ -269,5 +269,5 @@ fn the_doctor_finds_what_a_deploy_would_miss() {
     board.deploy(&["1"]).gives(0, "1 of 1");
     fs::remove_dir_all(cuda).unwrap();
     board.deploy(&[]).gives(2, "it has no nvcc").gives(2, "cargo xtask doctor");
-    board.xtask(&["doctor", "nano"]).gives(1, "nvcc: install the CUDA toolkit");
+    board.xtask(&["doctor", "nano"]).gives(1, "nvcc: for a GPU, install CUDA");
 }
