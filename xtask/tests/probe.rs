@@ -112,6 +112,7 @@ __global__ void k(half* out, const half2* in, half2 by) {
 
 #[test]
 fn a_compiler_error_points_at_the_users_line() {
+    probe("__global__ void k(int* a) {\n  while (*a) *a = b;\n}\n", "k", "-- 1").gives(2, "My Kernel.CU:2:19: error");
     probe("__global__ void k(int* a) {\n  a[0] = b;\n}\n", "k", "-- 1").gives(2, "My Kernel.CU:2:");
     probe("__global__ void k(int* a) {\n  a[0 = 1;\n}\n", "k", "-- 1").gives(2, "My Kernel.CU:2: error: this `[`");
     let folder = Folder::new();

@@ -6,7 +6,7 @@ use hardware::WARP_SIZE;
 
 use super::{
     Block, Flow,
-    findings::{Finding, Other},
+    findings::{Finding, Other, elements},
 };
 use crate::{
     FaultKind,
@@ -196,7 +196,7 @@ impl Block<'_> {
                         }
                         _ => "keep the index below the array's length",
                     };
-                    Finding::new(format!("{who}{width} {element}, which has {len} elements"), cure)
+                    Finding::new(format!("{who}{width} {element}, which has {}", elements(len)), cure)
                 }
             }
         });

@@ -2,7 +2,10 @@
 
 use std::ffi::CStr;
 
-use super::{Block, Flow, Thread, findings::Finding};
+use super::{
+    Block, Flow, Thread,
+    findings::{Finding, elements},
+};
 use crate::{
     FaultKind,
     abi::{Access, Caller, LOCAL_MARGIN},
@@ -90,7 +93,7 @@ impl Block<'_> {
             let place = array.map_or("past the end of a local array".to_owned(), |array| {
                 let index = (address.wrapping_sub(array.start) as i64).div_euclid(array.element_bytes as i64);
                 let (name, len) = (array.name.to_string_lossy(), array.bytes / array.element_bytes);
-                format!("element {index} of local `{name}`, which has {len} elements")
+                format!("element {index} of local `{name}`, which has {}", elements(len))
             });
             let message = format!("{} {} {place}", block.me(), kind.verb());
             Finding::new(message, "keep the index below the length of the array that the pointer came from")

@@ -188,3 +188,7 @@ impl Block<'_> {
         matches!((key.kind, key.other), (FaultKind::Race, Some(other)) if self.is_intended(key.site, other))
     }
 }
+
+pub(super) fn elements(count: usize) -> String {
+    if count == 1 { "only 1 element".to_owned() } else { format!("{count} elements") }
+}

@@ -10,6 +10,8 @@ use module::Location;
 
 /// The limit of both g++ and clang is lower; this one keeps our own recursion off the end of the stack.
 const DEEPEST_NESTING: usize = 256;
+/// A longer line is a macro's expansion, whose columns are not the user's anyway.
+const WIDEST_LINE: usize = 256;
 
 struct Token {
     span: Range<usize>,
@@ -191,15 +193,27 @@ impl<'a> Tokens<'a> {
 
     pub fn render(&self) -> String {
         let (mut rendered, mut copied) = (String::with_capacity(self.text.len()), 0);
+        let mut is_shifted = false;
         for token in &self.tokens {
             let spelling = token.replacement.as_deref().unwrap_or(&self.text[token.span.clone()]);
-            rendered.extend([&self.text[copied..token.span.start], &token.before, spelling, &token.after]);
-            copied = token.span.end;
+            rendered.extend([&self.text[copied..token.span.start], &token.before]);
+            if is_shifted || !token.before.is_empty() {
+                rendered += &self.return_to(token);
+            }
+            rendered.extend([spelling, &token.after]);
+            (copied, is_shifted) = (token.span.end, token.replacement.is_some() || !token.after.is_empty());
         }
         rendered += &self.text[copied..];
         // Hints for nvcc mean nothing here, and their macros were left unexpanded.
         let is_hint = |line: &str| ["#pragma unroll", "#pragma nv"].iter().any(|it| line.trim_start().starts_with(it));
         rendered.split('\n').map(|line| if is_hint(line) { "" } else { line }).collect::<Vec<_>>().join("\n")
+    }
+
+    /// What puts a token back in its own column after an edit, so that a compiler's caret points at it.
+    fn return_to(&self, token: &Token) -> String {
+        let mut before = self.text.as_bytes()[..token.span.start].iter().rev().take(WIDEST_LINE);
+        let column = before.position(|&byte| byte == b'\n');
+        column.map(|column| format!("\n# {}\n{:column$}", token.location.line, "")).unwrap_or_default()
     }
 }
 
