@@ -1,0 +1,112 @@
+//! Day 49: a linear layer, `c = gelu(a * b + bias)`, in one kernel.
+
+mod layer;
+
+use day010::{Expected, Product, TRIAL_SHAPES};
+use day044::is_aligned;
+use gpu::{Gpu, Launch};
+use harness::{Ladder, Result, Sizes, Source, Step, Work, Yardstick, steps};
+use yardsticks::Cublas;
+
+use self::kernels::{BLOCK_SIZE, SMALL_TILE_COLS, SMALL_TILE_ROWS, SMALL_TILE_THREADS, VECTOR_WIDTH};
+pub use self::layer::{Inputs, Layer};
+
+gpu::kernels!("epilogue");
+
+pub fn two_kernels(gpu: &Gpu, layer: &mut Layer) -> Result<()> {
+    day044::pipelined(gpu, &mut layer.product)?;
+    bias_gelu(gpu, layer)
+}
+
+pub fn fused(gpu: &Gpu, Layer { product, bias }: &mut Layer) -> Result<()> {
+    let ([m, n, k], a, b, c) = product.parts();
+    let kernel = if is_aligned(n) { kernels::fused } else { kernels::fused_unaligned };
+    // SAFETY: a layer's buffers have these extents, the kernels guard all three axes, and n suits this one.
+    unsafe { kernel(gpu, day044::cover([m, n]), a, b, bias.ptr(), c, m, n, k) }
+}
+
+/// The one to reuse.
+pub fn small_tiles(gpu: &Gpu, Layer { product, bias }: &mut Layer) -> Result<()> {
+    let ([m, n, k], a, b, c) = product.parts();
+    let kernel = if is_aligned(n) { kernels::small_tiles } else { kernels::small_tiles_unaligned };
+    let launch = Launch::new(m.div_ceil(SMALL_TILE_ROWS) * n.div_ceil(SMALL_TILE_COLS), SMALL_TILE_THREADS);
+    // SAFETY: as above.
+    unsafe { kernel(gpu, launch, a, b, bias.ptr(), c, m, n, k) }
+}
+
+/// The second kernel, which follows any plain product.
+fn bias_gelu(gpu: &Gpu, Layer { product, bias }: &mut Layer) -> Result<()> {
+    let ([m, n, _], _, _, c) = product.parts();
+    let launch = Launch::new((m * n).div_ceil(VECTOR_WIDTH * BLOCK_SIZE), BLOCK_SIZE);
+    // SAFETY: c holds m × n floats and starts at a multiple of 256 bytes, and the bias holds n.
+    unsafe { kernels::bias_gelu(gpu, launch, bias.ptr(), c, m * n, n) }
+}
+
+impl Ladder for Layer {
+    type Size = [usize; 3];
+    type Launcher = fn(&Gpu, &mut Layer) -> Result<()>;
+    type Input = Inputs;
+    type Expected = Expected;
+
+    const STEPS: &[Step<Self::Launcher>] = steps![two_kernels, fused, small_tiles];
+    const SIZES: Sizes<[usize; 3]> = Sizes {
+        emulator: [128, 128, 64],
+        nano: [1024, 1024, 64],
+        card: [8192, 8192, 64],
+        sweep: &[
+            [8192, 8192, 128],
+            [8192, 8192, 256],
+            [65_536, 256, 64],
+            [4099, 4093, 127],
+            [8192, 3072, 768],
+            [1024, 1024, 256],
+            [128, 512, 128],
+        ],
+        trials: TRIAL_SHAPES,
+    };
+
+    /// The product's. The bias and GELU are what the job should get for nothing.
+    fn work(shape: [usize; 3]) -> Work {
+        Product::work(shape)
+    }
+
+    fn largest_buffer(shape: [usize; 3]) -> usize {
+        Product::largest_matrix(shape)
+    }
+
+    fn generate(shape: [usize; 3], source: &mut Source) -> Result<Inputs> {
+        Ok(Inputs::random(shape, source))
+    }
+
+    fn reference(inputs: &Inputs) -> Expected {
+        inputs.expected()
+    }
+
+    fn reference_is_complete([m, n, k]: [usize; 3]) -> bool {
+        Expected::is_complete([m, n, k + 1])
+    }
+
+    fn upload(gpu: &Gpu, inputs: &Inputs) -> Result<Layer> {
+        Layer::new(gpu, inputs)
+    }
+
+    fn run(&mut self, gpu: &Gpu, step: Self::Launcher) -> Result<()> {
+        step(gpu, self)
+    }
+
+    /// The product's tolerance serves: GELU's slope is at most 1.13, and its own few roundings fit in the margin.
+    fn verify(&self, expected: &Expected) -> Result<()> {
+        self.product.verify(expected)
+    }
+
+    fn yardsticks() -> Vec<Yardstick<Self>> {
+        let unfused = Yardstick::Library("cuBLAS + bias_gelu", |gpu, _| {
+            let cublas = Cublas::new(gpu)?;
+            Ok(Box::new(move |gpu, layer: &mut Layer| {
+                layer.product.multiply_with(&cublas)?;
+                bias_gelu(gpu, layer)
+            }))
+        });
+        vec![unfused, Yardstick::Peak]
+    }
+}
