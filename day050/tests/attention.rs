@@ -8,6 +8,7 @@ use testkit::{each_step, on_emulator, trial};
 type Launcher = <Attention as Ladder>::Launcher;
 
 const H200_SMS: usize = 132;
+const ROW_SECTORS: u64 = (HEAD_SIZE * size_of::<f32>() / 32) as u64;
 
 fn main() -> ExitCode {
     let mut trials = testkit::ladder_trials::<Attention>();
@@ -28,18 +29,12 @@ fn main() -> ExitCode {
     trials.push(trial("refuses_a_wrong_shape_or_split", refuses_a_wrong_shape_or_split));
     trials.push(trial("the_yardsticks_softmax_masks_and_normalizes", masks_and_normalizes));
     trials.push(on_emulator("only_few_blocks_are_split_and_their_scratch_is_bounded", |_| splits_are_bounded()));
-    trials.push(on_emulator("no_score_is_stored_and_each_step_loads_less", |gpu| {
-        let prepared = Prepared::<Attention>::at(gpu, [1, 64])?;
-        let direct = prepared.counts(gpu, "query_per_thread")?;
-        let [shared, tiled] = [prepared.counts(gpu, "shared_tiles")?, prepared.counts(gpu, "register_tiles")?];
-        let sectors_of_one_buffer = (64 * HEAD_SIZE * size_of::<f32>() / 32) as u64;
-        // k and v are read once. A lane takes half a sector of q at a time, so that counts twice.
-        expect_equal(
-            &[tiled.global_load_sectors, tiled.global_store_sectors],
-            &[4, 1].map(|n| n * sectors_of_one_buffer),
-        )?;
-        ensure!(shared.global_load_requests * 10 < direct.global_load_requests);
-        ensure!(tiled.shared_wavefronts() * 3 < shared.shared_wavefronts() && tiled.bank_conflicts == 0);
+    trials.push(on_emulator("no_score_is_stored_and_each_step_loads_less", stores_no_score));
+    trials.push(on_emulator("a_part_that_is_wholly_masked_is_skipped", |gpu| {
+        attend(gpu, split_keys, &Inputs::random([1, 65], &mut Source::new(50)), Split { count: 2, keys: 64 })?;
+        // An answer for each query, one more for the last, and the merged rows. The normalizers add a few sectors.
+        let stored = gpu.take_profile().map(|profile| profile.totals().global_store_sectors / ROW_SECTORS);
+        ensure!(stored == Some(65 + 1 + 65 + 2), "{stored:?} rows were stored");
         Ok(())
     }));
     testkit::run(trials)
@@ -49,6 +44,19 @@ fn attend(gpu: &Gpu, launcher: Launcher, inputs: &Inputs, split: Split) -> Resul
     let mut attention = Attention::new(gpu, inputs, Some(split))?;
     launcher(gpu, &mut attention)?;
     attention.download()
+}
+
+fn stores_no_score(gpu: &Gpu) -> Result<()> {
+    let (prepared, sectors) = (Prepared::<Attention>::at(gpu, [1, 64])?, 64 * ROW_SECTORS);
+    let direct = prepared.counts(gpu, "query_per_thread")?;
+    let [shared, tiled] = [prepared.counts(gpu, "shared_tiles")?, prepared.counts(gpu, "register_tiles")?];
+    // k and v are read once. A lane takes half a sector of q at a time, so that counts twice.
+    expect_equal(&[tiled.global_load_sectors, tiled.global_store_sectors], &[4 * sectors, sectors])?;
+    // They also enter shared memory once, four sectors to a wavefront.
+    ensure!(shared.shared_store_wavefronts == 2 * sectors / 4);
+    ensure!(shared.global_load_requests * 10 < direct.global_load_requests);
+    ensure!(tiled.shared_load_wavefronts * 3 < shared.shared_load_wavefronts && tiled.bank_conflicts == 0);
+    Ok(())
 }
 
 /// Every score is exact, so that the usual tolerance holds however large they are.
