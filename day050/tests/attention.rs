@@ -32,9 +32,9 @@ fn main() -> ExitCode {
     trials.push(on_emulator("no_score_is_stored_and_each_step_loads_less", stores_no_score));
     trials.push(on_emulator("a_part_that_is_wholly_masked_is_skipped", |gpu| {
         attend(gpu, split_keys, &Inputs::random([1, 65], &mut Source::new(50)), Split { count: 2, keys: 64 })?;
-        // An answer for each query, one more for the last, and the merged rows. The normalizers add a few sectors.
+        // An answer for each query, one more for the last, and the merged rows. The normalizers come to four rows.
         let stored = gpu.take_profile().map(|profile| profile.totals().global_store_sectors / ROW_SECTORS);
-        ensure!(stored == Some(65 + 1 + 65 + 2), "{stored:?} rows were stored");
+        ensure!(stored == Some(65 + 1 + 65 + 4), "{stored:?} rows were stored");
         Ok(())
     }));
     testkit::run(trials)
