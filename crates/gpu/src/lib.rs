@@ -17,6 +17,7 @@ mod launch;
 mod pinned;
 mod pointer;
 mod stream;
+mod substitute;
 mod texture;
 
 pub use anyhow::Result;
@@ -35,6 +36,7 @@ pub use crate::{
     copies::Copies,
     cuda::DriverError,
     device::DeviceInfo,
+    emulated::Launched,
     gpu::Gpu,
     half::Half,
     host_visible::HostVisible,
@@ -42,6 +44,7 @@ pub use crate::{
     pinned::Pinned,
     pointer::{DeviceMut, DevicePtr},
     stream::{Event, Stream},
+    substitute::Substitute,
     texture::{Texel, Texture},
 };
 
