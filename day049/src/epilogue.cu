@@ -20,10 +20,14 @@ extern "C" __global__ void bias_gelu(const float* __restrict__ bias, float* __re
 template <class Tile, bool kAligned>
 __device__ void linear_gelu(const float* __restrict__ a, const float* __restrict__ b, const float* __restrict__ bias,
                             float* __restrict__ c, int m, int n, int k) {
-  // Fetched now, so that the epilogue waits for nothing. The main loop's first barrier completes it.
+  // Fetched now, so that the epilogue waits for nothing. It arrives with the main loop's first stage.
   __shared__ __align__(16) float tile_bias[Tile::kCols];
   const int left = block_corner<Tile>(n).col;
-  for (int i = threadIdx.x; i < Tile::kCols; i += Tile::kThreads) tile_bias[i] = left + i < n ? bias[left + i] : 0;
+  for (int i = threadIdx.x; i < Tile::kCols; i += Tile::kThreads) {
+    Transfer<1> transfer;
+    transfer.start(&tile_bias[i], bias + left + i, left + i < n);
+    transfer.finish(&tile_bias[i]);
+  }
 
   const StoreRun<kAligned> store = {c, n};
   multiply<Tile, kAligned>(a, b, m, n, k).for_each_run(m, n, [&](int row, int col, float4 sums) {
@@ -40,4 +44,6 @@ __device__ void linear_gelu(const float* __restrict__ a, const float* __restrict
 LINEAR_GELU(fused, LargeTile, true, 2)
 LINEAR_GELU(fused_unaligned, LargeTile, false, 2)
 LINEAR_GELU(small_tiles, SmallTile, true, 4)
-LINEAR_GELU(small_tiles_unaligned, SmallTile, false, 4)
+LINEAR_GELU(small_tiles_unaligned, SmallUnalignedTile, false, 4)
+LINEAR_GELU(tiny_tiles, TinyTile, true, 4)
+LINEAR_GELU(tiny_tiles_unaligned, TinyTile, false, 4)

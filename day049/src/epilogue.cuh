@@ -12,7 +12,13 @@ __device__ inline float gelu(float x) {
 
 __device__ inline float4 gelu(float4 x) { return {gelu(x.x), gelu(x.y), gelu(x.z), gelu(x.w)}; }
 
+constexpr int kSmallTileRows = 64, kSmallTileCols = 128, kTinyTileCols = 32;
+
 // Half of LargeTile, with half as many sums to a thread, so that twice as many blocks fit on an SM.
-constexpr int kSmallTileRows = 64, kSmallTileCols = 128;
-using SmallTile = Tiling<kSmallTileRows, kSmallTileCols, 8, 8, 8>;
-constexpr int kSmallTileThreads = SmallTile::kThreads;
+using SmallTile = Tiling<kSmallTileRows, kSmallTileCols, 16, 8, 8, 1>;
+// An unaligned b takes four times as many copies, which are better spread out.
+using SmallUnalignedTile = Tiling<kSmallTileRows, kSmallTileCols, 16, 8, 8, 4>;
+// For a matrix too small to give each SM a SmallTile.
+using TinyTile = Tiling<kSmallTileRows, kTinyTileCols, 32, 4, 4, 1>;
+
+constexpr int kSmallTileThreads = SmallTile::kThreads, kTinyTileThreads = TinyTile::kThreads;

@@ -8,7 +8,9 @@ use gpu::{Gpu, Launch};
 use harness::{Ladder, Result, Sizes, Source, Step, Work, Yardstick, steps};
 use yardsticks::Cublas;
 
-use self::kernels::{BLOCK_SIZE, SMALL_TILE_COLS, SMALL_TILE_ROWS, SMALL_TILE_THREADS, VECTOR_WIDTH};
+use self::kernels::{
+    BLOCK_SIZE, SMALL_TILE_COLS, SMALL_TILE_ROWS, SMALL_TILE_THREADS, TINY_TILE_COLS, TINY_TILE_THREADS, VECTOR_WIDTH,
+};
 pub use self::layer::{Inputs, Layer};
 
 gpu::kernels!("epilogue");
@@ -25,11 +27,23 @@ pub fn fused(gpu: &Gpu, Layer { product, bias }: &mut Layer) -> Result<()> {
     unsafe { kernel(gpu, day044::cover([m, n]), a, b, bias.ptr(), c, m, n, k) }
 }
 
-/// The one to reuse.
-pub fn small_tiles(gpu: &Gpu, Layer { product, bias }: &mut Layer) -> Result<()> {
-    let ([m, n, k], a, b, c) = product.parts();
+/// The one to reuse. Where even small tiles would leave half the SMs idle, it takes tiny ones.
+pub fn small_tiles(gpu: &Gpu, layer: &mut Layer) -> Result<()> {
+    let ([m, n, k], a, b, c) = layer.product.parts();
+    let blocks = m.div_ceil(SMALL_TILE_ROWS) * n.div_ceil(SMALL_TILE_COLS);
+    if 2 * blocks <= gpu.info().sm_count {
+        return tiny_tiles(gpu, layer);
+    }
     let kernel = if is_aligned(n) { kernels::small_tiles } else { kernels::small_tiles_unaligned };
-    let launch = Launch::new(m.div_ceil(SMALL_TILE_ROWS) * n.div_ceil(SMALL_TILE_COLS), SMALL_TILE_THREADS);
+    let launch = Launch::new(blocks, SMALL_TILE_THREADS);
+    // SAFETY: as above.
+    unsafe { kernel(gpu, launch, a, b, layer.bias.ptr(), c, m, n, k) }
+}
+
+pub fn tiny_tiles(gpu: &Gpu, Layer { product, bias }: &mut Layer) -> Result<()> {
+    let ([m, n, k], a, b, c) = product.parts();
+    let kernel = if is_aligned(n) { kernels::tiny_tiles } else { kernels::tiny_tiles_unaligned };
+    let launch = Launch::new(m.div_ceil(SMALL_TILE_ROWS) * n.div_ceil(TINY_TILE_COLS), TINY_TILE_THREADS);
     // SAFETY: as above.
     unsafe { kernel(gpu, launch, a, b, bias.ptr(), c, m, n, k) }
 }

@@ -1,8 +1,8 @@
 use std::process::ExitCode;
 
 use day010::Operands;
-use day049::{Inputs, Layer};
-use harness::{Case, Prepared, Source, ensure, expect_equal};
+use day049::{Inputs, Layer, small_tiles, tiny_tiles};
+use harness::{Case, Prepared, Shape, Source, Step, ensure, expect_equal};
 use testkit::each_step;
 
 fn main() -> ExitCode {
@@ -16,6 +16,18 @@ fn main() -> ExitCode {
         let size = [1, bias.len(), 0];
         let inputs = Inputs { operands: Operands { shape: size, a: Vec::new(), b: Vec::new() }, bias };
         Prepared::<Layer>::with_input(Case { size, data: "special" }, inputs).check(gpu, step).map(drop)
+    }));
+    // The emulator has one SM, so `small_tiles` never turns to these there.
+    for shape in [[65, 36, 33], [65, 35, 33], [1, 1, 0]] {
+        trials.push(testkit::trial(format!("tiny_tiles/{}", shape.spelling()), move |gpu| {
+            Prepared::<Layer>::at(gpu, shape)?.check(gpu, Step { name: "tiny_tiles", launcher: tiny_tiles }).map(drop)
+        }));
+    }
+    // And on a large card, the other trials are so small that it always does.
+    trials.extend([[701, 1028, 33], [701, 1027, 33]].map(|shape| {
+        testkit::on_gpu(format!("small_tiles/{}", shape.spelling()), move |gpu| {
+            Prepared::<Layer>::at(gpu, shape)?.check(gpu, Step { name: "small_tiles", launcher: small_tiles }).map(drop)
+        })
     }));
     trials.push(testkit::trial("refuses_a_bias_of_the_wrong_length", |gpu| {
         let inputs = Inputs { bias: vec![0.0; 4], ..Inputs::random([2, 5, 3], &mut Source::new(49)) };
