@@ -23,10 +23,12 @@ __device__ void linear_gelu(const float* __restrict__ a, const float* __restrict
   // Fetched now, so that the epilogue waits for nothing. It arrives with the main loop's first stage.
   __shared__ __align__(16) float tile_bias[Tile::kCols];
   const int left = block_corner<Tile>(n).col;
-  for (int i = threadIdx.x; i < Tile::kCols; i += Tile::kThreads) {
+  static_assert(Tile::kCols <= Tile::kThreads, "a thread for each column");
+  if (threadIdx.x < Tile::kCols) {
+    const int col = left + threadIdx.x;
     Transfer<1> transfer;
-    transfer.start(&tile_bias[i], bias + left + i, left + i < n);
-    transfer.finish(&tile_bias[i]);
+    transfer.start(&tile_bias[threadIdx.x], bias + col, col < n);
+    transfer.finish(&tile_bias[threadIdx.x]);
   }
 
   const StoreRun<kAligned> store = {c, n};

@@ -24,7 +24,7 @@ fn main() -> ExitCode {
         }));
     }
     // And on a large card, the other trials are so small that it always does.
-    trials.extend([[701, 1028, 33], [701, 1027, 33]].map(|shape| {
+    trials.extend([[521, 1028, 17], [521, 1027, 17]].map(|shape| {
         testkit::on_gpu(format!("small_tiles/{}", shape.spelling()), move |gpu| {
             Prepared::<Layer>::at(gpu, shape)?.check(gpu, Step { name: "small_tiles", launcher: small_tiles }).map(drop)
         })
