@@ -20,6 +20,9 @@ impl Inputs {
     /// A bias is one more term of each sum: a row below b, which meets a column of ones beside a.
     pub fn expected(&self) -> Expected {
         let Operands { shape: [m, n, k], ref a, ref b } = self.operands;
+        if n == 0 {
+            return Expected::of(&self.operands);
+        }
         let a = (0..m).flat_map(|row| a[row * k..][..k].iter().copied().chain([1.0])).collect();
         let mut expected = Expected::of(&Operands { shape: [m, n, k + 1], a, b: [&b[..], &self.bias].concat() });
         expected.values.iter_mut().for_each(|value| *value = gelu(*value));
