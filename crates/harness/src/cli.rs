@@ -12,7 +12,7 @@ use crate::{
     climb::Detail,
     dry_run,
     files::NoFiles,
-    lesson::{Options, complain},
+    lesson::{Options, complain, example},
 };
 
 /// The emulator takes some seconds over this many.
@@ -20,7 +20,7 @@ const MANY_OPERATIONS: f64 = 1e9;
 
 /// Checks each of the day's steps, then times it on a GPU or counts its memory traffic on the emulator.
 #[derive(Parser)]
-#[command(after_help = "Example: cargo run -p day001 -- --size 2^16 --step vectorized --explain")]
+#[command(after_help = example("--backend emulator --explain"))]
 struct Arguments<F: Args> {
     /// N, or MxN or MxNxK where the day has those axes; 2^20 works too [default: to suit the device]
     #[arg(long)]

@@ -23,6 +23,7 @@ pub(crate) struct Options {
     /// Which build of the kernels to run, when CUDAARCHS named several [default: the newest that fits]
     #[arg(long)]
     arch: Option<Arch>,
+    /// Tables for a terminal, or the same report as JSON
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
     format: Format,
     /// Also run the day's other sizes and kinds of data, if it has any
@@ -44,12 +45,18 @@ pub struct Lesson {
 pub fn run_lesson(body: impl FnOnce(&mut Lesson) -> Result<()>) -> ExitCode {
     /// Runs the day's demonstrations.
     #[derive(Parser)]
-    #[command(after_help = "Example: cargo run -p day004 -- --backend emulator")]
+    #[command(after_help = example("--backend emulator"))]
     struct Arguments {
         #[command(flatten)]
         options: Options,
     }
     Lesson::run(&Arguments::parse().options, body)
+}
+
+/// For `--help`. A day's program is named after its package.
+pub(crate) fn example(flags: &str) -> String {
+    let program = env::current_exe().unwrap_or_default();
+    format!("Example: cargo run -p {} -- {flags}", program.file_name().unwrap_or_default().display())
 }
 
 impl Lesson {
