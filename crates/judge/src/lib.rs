@@ -7,6 +7,7 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     fs,
     path::{Path, PathBuf},
+    time::Duration,
 };
 
 use anyhow::{Context, Result, anyhow};
@@ -69,6 +70,8 @@ pub struct Surveyed {
     /// Over all its launches, whichever file they came from.
     pub counts: Counts,
     pub most_work: u64,
+    /// On this machine's emulator.
+    pub took: Duration,
     /// The kernels of the survey's file that it launched.
     pub kernels: BTreeMap<String, Use>,
 }

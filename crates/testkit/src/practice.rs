@@ -10,6 +10,7 @@ use std::{
     ptr,
     sync::Mutex,
     thread,
+    time::{Duration, Instant},
 };
 
 use anyhow::{Context, Result, anyhow};
@@ -32,6 +33,7 @@ struct Ran {
     name: String,
     outcome: Result<()>,
     launches: Vec<Launched>,
+    took: Duration,
 }
 
 pub(crate) fn answer(folder: &Path, trials: Vec<Trial>) -> ExitCode {
@@ -50,7 +52,7 @@ fn survey(package: &str, trials: Vec<Trial>) -> Result<Survey> {
     let runs = run_until_one_fails(jobs(trials), None);
     let mut modules = runs.iter().flat_map(|ran| &ran.launches).map(|launch| launch.module);
     let module = modules.find(|module| module.package == package);
-    let describe = |Ran { name, outcome, launches }: Ran| {
+    let describe = |Ran { name, outcome, launches, took }: Ran| {
         outcome.with_context(|| format!("the day's own trial `{name}` fails; see `cargo test -p {package}`"))?;
         let mut kernels: BTreeMap<String, Use> = BTreeMap::new();
         for launch in launches.iter().filter(|launch| module.is_some_and(|module| ptr::eq(module, launch.module))) {
@@ -59,7 +61,8 @@ fn survey(package: &str, trials: Vec<Trial>) -> Result<Survey> {
             kernel.blocks.insert(extents(launch.block));
         }
         let counts = launches.iter().map(|launch| launch.profile.totals()).sum();
-        Ok(Surveyed { name, counts, most_work: launches.iter().map(|it| it.most_work).max().unwrap_or(0), kernels })
+        let most_work = launches.iter().map(|launch| launch.most_work).max().unwrap_or(0);
+        Ok(Surveyed { name, counts, most_work, took, kernels })
     };
     let file = module.map(|module| (module.name.to_owned(), module.description.to_owned()));
     Ok(Survey { file, steps, trials: runs.into_iter().map(describe).collect::<Result<_>>()? })
@@ -79,7 +82,7 @@ fn try_out(attempt: Attempt, allowances: &[Allowance], trials: Vec<Trial>) -> Re
     };
     let chosen = allowances.iter().map(take).collect::<Result<_>>()?;
     let mut profile = Profile::default();
-    for Ran { name, outcome, launches } in run_until_one_fails(chosen, Some(&substitute)) {
+    for Ran { name, outcome, launches, .. } in run_until_one_fails(chosen, Some(&substitute)) {
         let learners = launches.into_iter().filter(|launch| ptr::eq(launch.module, substitute.module));
         if let Err(error) = outcome {
             let complaint = error.downcast_ref::<Faults>().map_or_else(|| format!("{error:#}"), |it| it.render(true));
@@ -158,7 +161,7 @@ fn run_until_one_fails(jobs: Vec<Job>, substitute: Option<&Substitute>) -> Vec<R
 }
 
 fn run(Job { name, body, work_per_block }: Job, substitute: Option<&Substitute>) -> Ran {
-    let mut launches = Vec::new();
+    let (began, mut launches) = (Instant::now(), Vec::new());
     let outcome = Gpu::open(Backend::Emulator).and_then(|gpu| {
         gpu.keep_launches();
         gpu.limit_work_per_block(work_per_block);
@@ -168,5 +171,5 @@ fn run(Job { name, body, work_per_block }: Job, substitute: Option<&Substitute>)
         launches = gpu.keep_launches();
         outcome.unwrap_or_else(|_| Err(anyhow!("the result is so far from right that the trial could not read it")))
     });
-    Ran { name, outcome, launches }
+    Ran { name, outcome, launches, took: began.elapsed() }
 }

@@ -1,6 +1,6 @@
 //! Derives a day's exercises from its source, and from what its trials launch.
 
-use std::{collections::BTreeSet, path::PathBuf};
+use std::{collections::BTreeSet, path::PathBuf, time::Duration};
 
 use anyhow::{Context, Result};
 use emulator::Counts;
@@ -35,7 +35,7 @@ pub struct Course {
     pub steps: Vec<String>,
 }
 
-/// A step that brings in kernels of its own, or a kernel that no step launches.
+/// A step that brings in kernels of its own, or a kernel with code of its own that no step launches.
 pub struct Exercise {
     pub name: String,
     /// Only these are taken from the learner's file, so no exercise waits on another's kernels.
@@ -44,6 +44,8 @@ pub struct Exercise {
     pub blocks: BTreeSet<String>,
     /// Cheapest first, so that the failure shown is the one easiest to follow.
     pub trials: Vec<Allowance>,
+    /// How long the reference takes over each.
+    durations: Vec<Duration>,
     pub budget: Budget,
 }
 
@@ -54,11 +56,16 @@ impl Course {
         let survey = examiner.survey(day)?;
         let Some((file, description)) = survey.file.clone() else { return Ok(None) };
         let description: Description = serde_json::from_str(&description)?;
-        let (lesson, mut exercises) = (text_file::read(&day.dir.join("README.md"))?, derive(&survey, &description));
-        let reference = Reference::read(&day.dir.join("src"), &file, &lesson, &all_lines(&exercises, &description))
+        let (lesson, groups) = (text_file::read(&day.dir.join("README.md"))?, group_kernels(&survey, &description));
+        let lines: Vec<u32> = groups.iter().flat_map(|(_, kernels)| lines_of(kernels, &description)).collect();
+        let reference = Reference::read(&day.dir.join("src"), &file, &lesson, &lines)
             .context("practice needs a day's kernels to be in its `src` folder")?;
         let outline = Outline::of(&reference.text)?;
-        exercises.retain(|exercise| !reference.tasks(&outline, &exercise.lines_in(&description)).is_empty());
+        let tasks_of = |kernels: &[String]| {
+            reference.tasks(&outline, &lines_of(kernels, &description)).iter().map(|task| task.body.start).collect()
+        };
+        let groups = with_something_to_write(groups, &survey.steps, tasks_of);
+        let exercises = groups.into_iter().filter_map(|(name, kernels)| exercise(&survey, &name, kernels)).collect();
         let (day, steps) = (day.clone(), survey.steps);
         let course = Course { day, examiner, file, reference, lesson, description, exercises, steps };
         Ok((!course.exercises.is_empty()).then_some(course))
@@ -71,7 +78,8 @@ impl Course {
     /// The file that a learner starts from.
     pub fn blank_sheet(&self) -> Result<String> {
         let outline = Outline::of(&self.reference.text)?;
-        let tasks = self.reference.tasks(&outline, &all_lines(&self.exercises, &self.description));
+        let lines: Vec<u32> = self.exercises.iter().flat_map(|it| it.lines_in(&self.description)).collect();
+        let tasks = self.reference.tasks(&outline, &lines);
         Ok(blank::sheet(&self.day.name(), &self.reference.text, &tasks))
     }
 
@@ -86,26 +94,59 @@ impl Course {
 }
 
 impl Exercise {
+    /// The first trials, as many as should fit in `time`, and at least one.
+    pub fn trials_within(&self, time: Duration) -> &[Allowance] {
+        let mut spent = Duration::ZERO;
+        let fitting = self.durations.iter().take_while(|&&took| {
+            spent += took;
+            spent <= time
+        });
+        &self.trials[..fitting.count().max(1)]
+    }
+
     /// Where its kernels are in a build of the file, whether the reference or the learner's.
     pub fn lines_in(&self, description: &Description) -> Vec<u32> {
-        let own = description.kernels.iter().filter(|it| it.location.file == 0 && self.kernels.contains(&it.name));
-        own.map(|kernel| kernel.location.line).collect()
+        lines_of(&self.kernels, description)
     }
 }
 
-fn all_lines(exercises: &[Exercise], description: &Description) -> Vec<u32> {
-    exercises.iter().flat_map(|exercise| exercise.lines_in(description)).collect()
+fn lines_of(kernels: &[String], description: &Description) -> Vec<u32> {
+    let own = description.kernels.iter().filter(|it| it.location.file == 0 && kernels.contains(&it.name));
+    own.map(|kernel| kernel.location.line).collect()
 }
 
-fn derive(survey: &Survey, description: &Description) -> Vec<Exercise> {
+/// A name, and some kernels.
+type Group = (String, Vec<String>);
+
+/// Each step with the kernels that it is the first to launch, and then each other kernel that a trial launches.
+fn group_kernels(survey: &Survey, description: &Description) -> Vec<Group> {
     let mut unclaimed: Vec<String> = description.kernels.iter().map(|kernel| kernel.name.clone()).collect();
-    let mut exercises = Vec::new();
+    unclaimed.retain(|kernel| survey.trials.iter().any(|trial| trial.kernels.contains_key(kernel)));
+    let mut groups = Vec::new();
     for step in &survey.steps {
         let is_launched = |kernel: &mut String| trials_of(survey, step).any(|(_, it)| it.kernels.contains_key(kernel));
-        exercises.extend(exercise(survey, step, unclaimed.extract_if(.., is_launched).collect()));
+        groups.push((step.clone(), unclaimed.extract_if(.., is_launched).collect()));
     }
-    exercises.extend(unclaimed.iter().filter_map(|kernel| exercise(survey, kernel, vec![kernel.clone()])));
-    exercises
+    groups.extend(unclaimed.into_iter().map(|kernel| (kernel.clone(), vec![kernel])));
+    groups
+}
+
+/// A kernel that is no step's, and is only another instance of an earlier group's code, joins that group.
+fn with_something_to_write(
+    groups: Vec<Group>,
+    steps: &[String],
+    tasks_of: impl Fn(&[String]) -> BTreeSet<usize>,
+) -> Vec<Group> {
+    let mut kept: Vec<Group> = Vec::new();
+    for (name, kernels) in groups {
+        let tasks = tasks_of(&kernels);
+        match kept.iter_mut().rfind(|(_, earlier)| !steps.contains(&name) && tasks.is_subset(&tasks_of(earlier))) {
+            _ if tasks.is_empty() => {}
+            Some((_, earlier)) => earlier.extend(kernels),
+            None => kept.push((name, kernels)),
+        }
+    }
+    kept
 }
 
 /// None when no trial launches the kernels.
@@ -127,6 +168,7 @@ fn exercise(survey: &Survey, name: &str, kernels: Vec<String>) -> Option<Exercis
         name: name.to_owned(),
         blocks: uses().flat_map(|it| it.blocks.iter().cloned()).collect(),
         trials: trials.iter().map(allow).collect(),
+        durations: trials.iter().map(|trial| trial.took).collect(),
         budget: Budget::new(uses().map(|it| it.counts).sum(), &beside_earlier_steps(survey, name)),
         kernels: kernels.clone(),
     })

@@ -1,6 +1,6 @@
 //! Marks one version of a learner's file: first right or wrong, then what it costs.
 
-use std::path::Path;
+use std::{path::Path, time::Duration};
 
 use anyhow::Result;
 use judge::{Attempt, Question, Tried};
@@ -20,6 +20,8 @@ const MOST_PRINTED_LINES: usize = 40;
 
 pub enum Mark {
     Passes,
+    /// It passes this many trials, and there was no time for the rest.
+    SoFar(usize),
     /// The functions that are still blank.
     ToWrite(Vec<String>),
     Wrong(Reason),
@@ -62,8 +64,9 @@ impl<'a> Submission<'a> {
         Ok(format!("{:x}", hasher.finalize()))
     }
 
-    pub fn mark(&self, exercise: &Exercise) -> Result<Mark> {
-        let description = &self.compiled.description;
+    /// Runs as many of the exercise's trials as should fit in `time`.
+    pub fn mark(&self, exercise: &Exercise, time: Duration) -> Result<Mark> {
+        let (description, trials) = (&self.compiled.description, exercise.trials_within(time));
         if let Some(reason) = exercise.kernels.iter().find_map(|kernel| self.unfit_to_launch(kernel)) {
             return Ok(Mark::Wrong(reason));
         }
@@ -74,7 +77,8 @@ impl<'a> Submission<'a> {
             binary: self.compiled.library.clone(),
             description: serde_json::to_string(description)?,
         };
-        let reason = match self.course.examiner.ask(&Question::Try { attempt, trials: exercise.trials.clone() })? {
+        let reason = match self.course.examiner.ask(&Question::Try { attempt, trials: trials.to_vec() })? {
+            Ok(Tried::Passed { .. }) if trials.len() < exercise.trials.len() => return Ok(Mark::SoFar(trials.len())),
             Ok(Tried::Passed { counts, explanation }) => {
                 let Some(excess) = exercise.budget.excess(&counts) else { return Ok(Mark::Passes) };
                 let detail = format!("{explanation}\n{}", excess.table.to_text());
@@ -89,10 +93,15 @@ impl<'a> Submission<'a> {
                 detail: "Look for a local array overrun through a pointer, or a bad function pointer.\n".to_owned(),
             },
         };
-        let outline = self.outline()?;
-        let blanks = outline.tasks(&exercise.lines_in(description), blank::is_blank);
-        let blanks: Vec<String> = blanks.iter().map(|task| format!("`{}` (line {})", task.name, task.line)).collect();
+        let blanks = self.blanks(exercise)?;
         Ok(if blanks.is_empty() { Mark::Wrong(reason) } else { Mark::ToWrite(blanks) })
+    }
+
+    /// The functions that the exercise calls, and that are not written yet.
+    pub fn blanks(&self, exercise: &Exercise) -> Result<Vec<String>> {
+        let outline = self.outline()?;
+        let blanks = outline.tasks(&exercise.lines_in(&self.compiled.description), blank::is_blank);
+        Ok(blanks.iter().map(|task| format!("`{}` (line {})", task.name, task.line)).collect())
     }
 
     fn outline(&self) -> Result<Outline<'_>> {

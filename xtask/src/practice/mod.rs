@@ -6,6 +6,7 @@ mod examiner;
 mod exercises;
 mod folder;
 mod hints;
+mod judging;
 mod marking;
 mod outline;
 mod overview;
@@ -15,21 +16,16 @@ mod sitting;
 mod timing;
 mod watch;
 
-use std::{
-    io::{self, IsTerminal},
-    slice,
-};
+use std::slice;
 
 use anyhow::{Context, Result};
-use report::{say, warn};
+use report::say;
 
-use self::{examiner::Examiner, exercises::Course, sitting::Sitting, watch::Snapshot};
+use self::{examiner::Examiner, exercises::Course, judging::Judge, sitting::Sitting};
 use crate::{
     Verdict, programs, remote,
     workspace::{Day, Workspace},
 };
-
-const CLEAR_SCREEN: &str = "\x1b[2J\x1b[H";
 
 /// Write a day's kernels yourself, and have them judged
 ///
@@ -83,36 +79,20 @@ pub fn run(workspace: &Workspace, arguments: &Arguments) -> Result<Verdict> {
     let Some(course) = Course::of(&day, &programs)? else {
         return Ok(without_exercise(&day, "its trials launch no kernel that is written out in its own `.cu`"));
     };
-    let mut sitting = Sitting::new(workspace, arguments, &course)?;
+    let sitting = Sitting::new(workspace, arguments, &course)?;
     let is_new = sitting.hand_out()?;
     if arguments.watch {
-        watch(&mut sitting)
+        watch::run(&sitting)
     } else if arguments.hint {
         sitting.hint().map(|()| Verdict::Pass)
     } else if is_new {
         Ok(Verdict::Pass)
     } else {
-        sitting.judge()
+        Judge::new(&sitting).judge()
     }
 }
 
 fn without_exercise(day: &Day, why: &str) -> Verdict {
     say(format!("Day {} has no exercise: {why}. Read {}/README.md, and try what it suggests.", day.number, day.name()));
     Verdict::Pass
-}
-
-fn watch(sitting: &mut Sitting<'_>) -> ! {
-    loop {
-        let judged = Snapshot::of(&sitting.file);
-        if let Err(error) = sitting.judge() {
-            warn(format!("error: {error:#}"));
-        }
-        // After a save in the middle of all that, it is not known which version passed.
-        if Snapshot::of(&sitting.file) != judged {
-            sitting.passed.clear();
-        }
-        say("Watching for the next save. Ctrl-C stops.");
-        judged.wait_for_a_save(&sitting.file);
-        say(if io::stdout().is_terminal() { CLEAR_SCREEN } else { "" });
-    }
 }

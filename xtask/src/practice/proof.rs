@@ -1,6 +1,9 @@
 //! `practice --check`: proves that each exercise fails when blank, and passes with the day's own kernels.
 
-use std::{fs, time::Instant};
+use std::{
+    fs,
+    time::{Duration, Instant},
+};
 
 use anyhow::{Context, Result};
 use report::{say, units, warn};
@@ -43,11 +46,11 @@ fn check(course: &Course) -> Result<Vec<String>> {
 
     let (mut problems, mut slowest) = (Vec::new(), compiling);
     for exercise in &course.exercises {
-        if !matches!(blank.mark(exercise)?, Mark::ToWrite(_)) {
+        if !matches!(blank.mark(exercise, Duration::MAX)?, Mark::ToWrite(_)) {
             problems.push(format!("{day}: `{}` is not refused when blank; add a trial of its result", exercise.name));
         }
         let began = Instant::now();
-        if !matches!(solved.mark(exercise)?, Mark::Passes) {
+        if !matches!(solved.mark(exercise, Duration::MAX)?, Mark::Passes) {
             problems.push(format!("{day}: `{}` does not pass with the day's own kernels", exercise.name));
         }
         slowest = slowest.max(compiling + began.elapsed());

@@ -1,42 +1,35 @@
-//! A learner at work on one day: hands out the sheet, and reports on each version of it.
+//! A learner at work on one day: hands out the sheet, and the hints.
 
-use std::{collections::HashSet, path::PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use clap::builder::styling::AnsiColor;
-use hardware::Arch;
 use report::{Table, say};
 use sha2::{Digest, Sha256};
 
 use super::{
     Arguments,
     exercises::{Course, Exercise},
-    folder::{Folder, Progress},
+    folder::Folder,
     hints,
-    marking::{Mark, Reason, Submission},
     outline::Outline,
-    timing,
 };
-use crate::{Verdict, text_file, workspace::Workspace};
+use crate::{text_file, workspace::Workspace};
 
 pub struct Sitting<'a> {
-    workspace: &'a Workspace,
-    arguments: &'a Arguments,
-    course: &'a Course,
-    folder: Folder,
+    pub workspace: &'a Workspace,
+    pub arguments: &'a Arguments,
+    pub course: &'a Course,
+    pub folder: Folder,
     pub file: PathBuf,
     /// Every exercise, or the one that `--step` names.
-    chosen: Vec<&'a Exercise>,
-    /// The fingerprints that have passed, and need not be judged again.
-    pub passed: HashSet<String>,
-    local_build: Option<Option<Arch>>,
+    pub chosen: Vec<&'a Exercise>,
 }
 
 impl<'a> Sitting<'a> {
     pub fn new(workspace: &'a Workspace, arguments: &'a Arguments, course: &'a Course) -> Result<Sitting<'a>> {
         let folder = Folder::of(workspace, &course.day);
         let (file, chosen) = (folder.path.join(&course.file), choose(course, arguments.step.as_deref())?);
-        Ok(Sitting { workspace, arguments, course, folder, file, chosen, passed: HashSet::new(), local_build: None })
+        Ok(Sitting { workspace, arguments, course, folder, file, chosen })
     }
 
     /// Writes the blank sheet, unless the learner has one and did not ask for a reset. True if it did.
@@ -100,115 +93,10 @@ impl<'a> Sitting<'a> {
         Ok(())
     }
 
-    pub fn judge(&mut self) -> Result<Verdict> {
-        say(format!("Judging {}\n", self.workspace.relative(&self.file)));
-        let submission = match Submission::compile(self.course, &self.file)? {
-            Ok(submission) => submission,
-            Err(complaint) => {
-                say(format!("{}\n\nYour file does not compile.", self.shorten(&format!("{complaint:#}"))));
-                return self.record(&[]).map(|_| Verdict::Fail);
-            }
-        };
-        if !submission.warnings().is_empty() {
-            say(format!("{}\n", self.shorten(submission.warnings())));
-        }
-        let (mut passing, mut newly_passing, mut first_fault) = (Vec::new(), Vec::new(), None);
-        for &exercise in &self.chosen {
-            let fingerprint = submission.fingerprint(exercise)?;
-            let mark = if self.passed.contains(&fingerprint) { Mark::Passes } else { submission.mark(exercise)? };
-            say(self.row(exercise, &mark));
-            match mark {
-                Mark::Passes => {
-                    passing.push(exercise);
-                    newly_passing.extend(self.passed.insert(fingerprint).then_some(exercise));
-                }
-                Mark::Wrong(reason) | Mark::Costly(reason) => first_fault = first_fault.or(Some((exercise, reason))),
-                Mark::ToWrite(_) => {}
-            }
-        }
-        say("");
-        if let Some((exercise, Reason { summary, detail })) = &first_fault {
-            say(format!("`{}`: {summary}\n\n{}", exercise.name, self.shorten(detail)));
-        }
-        let progress = self.record(&passing)?;
-        if matches!(self.time(&newly_passing, &submission)?, Verdict::Fail) {
-            self.passed.clear();
-            return self.record(&[]).map(|_| Verdict::Fail);
-        }
-        Ok(self.conclude(passing.len(), &progress))
-    }
-
-    fn row(&self, exercise: &Exercise, mark: &Mark) -> String {
-        let (word, colour, remark) = match mark {
-            Mark::Passes => ("passes", AnsiColor::Green, format!("{} trials", exercise.trials.len())),
-            Mark::ToWrite(blanks) => ("to write", AnsiColor::Cyan, blanks.join(", ")),
-            Mark::Wrong(reason) => ("wrong", AnsiColor::Red, reason.summary.clone()),
-            Mark::Costly(reason) => ("costly", AnsiColor::Yellow, format!("right, but it takes {}", reason.summary)),
-        };
-        let (style, width) =
-            (colour.on_default().bold(), self.chosen.iter().map(|it| it.name.len()).max().unwrap_or(0));
-        format!("  {style}{word:<8}{style:#}  {:<width$}  {remark}", exercise.name)
-    }
-
-    fn record(&self, passing: &[&Exercise]) -> Result<Progress> {
-        self.folder.update(|progress| {
-            for exercise in &self.chosen {
-                progress.standing(&exercise.name).passes = passing.iter().any(|it| it.name == exercise.name);
-            }
-        })?;
-        self.folder.progress()
-    }
-
-    fn time(&mut self, exercises: &[&Exercise], submission: &Submission<'_>) -> Result<Verdict> {
-        let course = self.course;
-        // The emulator launches no variant that is meant for a large GPU, so such a kernel is in no exercise.
-        let kernels_of = |exercise: &Exercise| {
-            let is_anothers =
-                |name: &String| course.exercises.iter().any(|it| it.name != exercise.name && it.kernels.contains(name));
-            let names = course.description.kernels.iter().map(|kernel| kernel.name.clone());
-            names.filter(|name| !is_anothers(name) && submission.unfit_to_launch(name).is_none()).collect()
-        };
-        let steps = exercises.iter().filter(|it| course.steps.contains(&it.name));
-        let request = timing::Request {
-            file: course.file.clone(),
-            steps: steps.map(|it| (it.name.clone(), kernels_of(it))).collect(),
-        };
-        if request.steps.is_empty() {
-            if self.arguments.on.is_some() {
-                say("Nothing to time: only a ladder's step that has just passed is timed.");
-            }
-            return Ok(Verdict::Pass);
-        }
-        if let Some(host) = &self.arguments.on {
-            return timing::on(self.workspace, &course.day, host, &self.arguments.remote, &request);
-        }
-        let arch = self.local_build.map_or_else(|| timing::local_build(&course.examiner), Ok)?;
-        self.local_build = Some(arch);
-        arch.map_or(Ok(Verdict::Pass), |arch| {
-            timing::here(self.workspace, &course.day, &course.examiner, arch, &request)
-        })
-    }
-
-    fn conclude(&self, passing: usize, progress: &Progress) -> Verdict {
-        if passing < self.chosen.len() {
-            say(format!("Passing: {passing} of {}. For help, `{} --hint`.", self.chosen.len(), self.command()));
-            return Verdict::Fail;
-        }
-        say(match progress.next() {
-            Some(step) => format!("Next: `cargo xtask practice {} --step {step}`", self.course.day.name()),
-            None => format!("Day {} is done. `cargo xtask practice` shows what is next.", self.course.day.number),
-        });
-        Verdict::Pass
-    }
-
-    fn command(&self) -> String {
+    /// What the learner types to have the file judged.
+    pub fn command(&self) -> String {
         let step = self.arguments.step.as_ref().map(|_| format!(" --step {}", self.chosen[0].name));
         format!("cargo xtask practice {}{}", self.course.day.name(), step.unwrap_or_default())
-    }
-
-    /// Gives paths from the workspace's root.
-    fn shorten(&self, messages: &str) -> String {
-        messages.replace(&format!("{}/", self.workspace.root.display()), "")
     }
 }
 

@@ -11,7 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     examiner::{Examiner, Silence},
+    exercises::{Course, Exercise},
     folder::Folder,
+    marking::Submission,
 };
 use crate::{
     Verdict,
@@ -25,6 +27,26 @@ pub struct Request {
     pub file: String,
     /// Each step, with the kernels to take from the learner's file.
     pub steps: Vec<(String, Vec<String>)>,
+}
+
+impl Request {
+    /// Only a ladder's steps can be timed.
+    pub fn new<'a>(
+        course: &Course,
+        exercises: impl Iterator<Item = &'a Exercise>,
+        submission: &Submission<'_>,
+    ) -> Request {
+        // The emulator launches no variant that is meant for a large GPU, so such a kernel is in no exercise.
+        let with_kernels = |step: &Exercise| {
+            let is_anothers =
+                |name: &String| course.exercises.iter().any(|it| it.name != step.name && it.kernels.contains(name));
+            let names = course.description.kernels.iter().map(|kernel| kernel.name.clone());
+            let kernels = names.filter(|name| !is_anothers(name) && submission.unfit_to_launch(name).is_none());
+            (step.name.clone(), kernels.collect())
+        };
+        let steps = exercises.filter(|exercise| course.steps.contains(&exercise.name));
+        Request { file: course.file.clone(), steps: steps.map(with_kernels).collect() }
+    }
 }
 
 /// None with no GPU.

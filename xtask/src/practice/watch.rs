@@ -1,23 +1,46 @@
-//! Waits for a save. It compares contents, so it is all one whether an editor writes in place or renames a copy.
+//! Judges each save. It compares contents, so it is all one whether an editor writes in place or renames a copy.
 
 use std::{
     collections::BTreeMap,
     fs,
+    io::{self, IsTerminal},
     path::{Path, PathBuf},
     thread,
     time::{Duration, SystemTime},
 };
 
+use report::{say, warn};
+
+use super::{judging::Judge, sitting::Sitting};
+
+const CLEAR_SCREEN: &str = "\x1b[2J\x1b[H";
 const PAUSE: Duration = Duration::from_millis(40);
 /// A larger file is no source of the learner's, and is not worth reading so often.
 const MOST_BYTES_COMPARED: u64 = 1 << 20;
 
+pub fn run(sitting: &Sitting<'_>) -> ! {
+    let mut judge = Judge::new(sitting);
+    loop {
+        let judged = Snapshot::of(&sitting.file);
+        if let Err(error) = judge.judge() {
+            warn(format!("error: {error:#}"));
+        }
+        // After a save in the middle of all that, it is not known which version passed.
+        if Snapshot::of(&sitting.file) != judged {
+            judge.forget_passes();
+        }
+        say("Watching for the next save. Ctrl-C stops.");
+        judged.wait_for_a_save(&sitting.file);
+        say(if io::stdout().is_terminal() { CLEAR_SCREEN } else { "" });
+    }
+}
+
 /// The file and the headers beside it. The time makes a save with no change count too.
 #[derive(PartialEq)]
-pub struct Snapshot(BTreeMap<PathBuf, (Option<SystemTime>, Vec<u8>)>);
+struct Snapshot(BTreeMap<PathBuf, (Option<SystemTime>, Vec<u8>)>);
 
 impl Snapshot {
-    pub fn of(file: &Path) -> Snapshot {
+    fn of(file: &Path) -> Snapshot {
         let beside = file.parent().and_then(|folder| fs::read_dir(folder).ok()).into_iter().flatten().flatten();
         let headers = beside.map(|it| it.path()).filter(|it| it.extension().is_some_and(|it| it == "cuh" || it == "h"));
         let read = |path: PathBuf| {
@@ -29,7 +52,7 @@ impl Snapshot {
     }
 
     /// Returns once the files differ from these, and have stopped changing.
-    pub fn wait_for_a_save(&self, file: &Path) {
+    fn wait_for_a_save(&self, file: &Path) {
         let mut last = Snapshot::of(file);
         loop {
             thread::sleep(PAUSE);
