@@ -118,6 +118,7 @@ fn the_other_kernels_need_not_suit_the_emulator() {
 
 #[test]
 fn a_compiler_error_points_at_the_users_line() {
+    probe("/\0/\0 \0k\0", "k", "-- 1").gives(2, "save it as UTF-8");
     probe("__global__ void k(int* a) {\n  while (*a) *a = b;\n}\n", "k", "-- 1").gives(2, "My Kernel.CU:2:19: error");
     probe("__global__ void k(int* a) {\n  a[0] = b;\n}\n", "k", "-- 1").gives(2, "My Kernel.CU:2:");
     probe("__global__ void k(int* a) {\n  a[0 = 1;\n}\n", "k", "-- 1").gives(2, "My Kernel.CU:2: error: this `[`");

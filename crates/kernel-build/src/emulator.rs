@@ -93,6 +93,8 @@ pub fn for_emulator(source: &Path, scratch: &Path, options: &Options) -> Result<
     let metadata = fs::metadata(source).with_context(|| format!("could not read {}", source.display()))?;
     ensure!(metadata.is_file(), "{} is not a file; name a .cu file", source.display());
     ensure!(metadata.len() <= MOST_SOURCE_BYTES, "{} is over the limit of 4 MiB; split it", source.display());
+    let is_text = !fs::read(source).with_context(|| format!("could not read {}", source.display()))?.contains(&0);
+    ensure!(is_text, "{} is not source text; if it is UTF-16, save it as UTF-8", source.display());
     headers::unpack(scratch)?;
     let compiler = Compiler { tool: host_compiler(options.compiler.as_deref())?, scratch, options };
 

@@ -16,7 +16,7 @@ use super::{
 use crate::Verdict;
 
 /// The trials that a watch runs before it says anything, summed over the cores. Most mistakes show in the smallest.
-const FIRST_LOOK: Duration = Duration::from_millis(1000);
+const FIRST_LOOK: Duration = Duration::from_millis(600);
 
 pub struct Judge<'a> {
     sitting: &'a Sitting<'a>,
