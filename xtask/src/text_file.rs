@@ -1,12 +1,14 @@
-//! Reads text as editors save it, and replaces a file all at once or not at all.
+//! Reads text as editors save it, edits it, and writes a file all at once or not at all.
 
 use std::{
     fs,
-    io::Write,
+    io::{ErrorKind, Write},
+    ops::Range,
     path::{Path, PathBuf},
 };
 
 use anyhow::{Context, Result};
+use tempfile::NamedTempFile;
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
@@ -31,6 +33,16 @@ pub fn append(text: &str, more: &str) -> String {
         "\n\n"
     };
     [text, gap, more].concat()
+}
+
+/// `text` with each span replaced. The spans are in order, and do not overlap.
+pub fn splice(text: &str, edits: impl IntoIterator<Item = (Range<usize>, String)>) -> String {
+    let (mut edited, mut copied) = (String::new(), 0);
+    for (span, replacement) in edits {
+        edited.extend([&text[copied..span.start], &replacement]);
+        copied = span.end;
+    }
+    edited + &text[copied..]
 }
 
 /// The text that a file should have.
@@ -59,15 +71,30 @@ impl Update {
 pub fn replace(path: &Path, bytes: &[u8]) -> Result<()> {
     let write = || {
         let path = fs::canonicalize(path).unwrap_or(path.to_owned());
-        let folder = path.parent().context("it has no folder")?;
-        fs::create_dir_all(folder)?;
-        // Opened as any new file would be, since a temporary file is otherwise private to its owner.
-        let mut staged = tempfile::Builder::new().make_in(folder, |staged| fs::File::create_new(staged))?;
-        staged.write_all(bytes)?;
+        let staged = stage(&path, bytes)?;
         if let Ok(metadata) = fs::metadata(&path) {
             staged.as_file().set_permissions(metadata.permissions())?;
         }
         anyhow::Ok(staged.persist(path).map(drop)?)
     };
     write().with_context(|| format!("could not write {}", path.display()))
+}
+
+/// False, and nothing is written, when the name is taken.
+pub fn create(path: &Path, bytes: &[u8]) -> Result<bool> {
+    let write = || match stage(path, bytes)?.persist_noclobber(path) {
+        Err(refusal) if refusal.error.kind() == ErrorKind::AlreadyExists => Ok(false),
+        outcome => anyhow::Ok(outcome.map(|_| true).map_err(|refusal| refusal.error)?),
+    };
+    if path.exists() { Ok(false) } else { write().with_context(|| format!("could not write {}", path.display())) }
+}
+
+/// A whole file beside `path`, ready to take its name.
+fn stage(path: &Path, bytes: &[u8]) -> Result<NamedTempFile> {
+    let folder = path.parent().context("it has no folder")?;
+    fs::create_dir_all(folder)?;
+    // Opened as any new file would be, since a temporary file is otherwise private to its owner.
+    let mut staged = tempfile::Builder::new().make_in(folder, |staged| fs::File::create_new(staged))?;
+    staged.write_all(bytes)?;
+    Ok(staged)
 }

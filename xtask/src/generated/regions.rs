@@ -27,7 +27,7 @@ pub fn rewrite_text(
     mut generate: impl FnMut(&str) -> Result<Option<String>>,
 ) -> Result<Update> {
     let place = |offset: usize| format!("{}:{}", path.display(), old[..offset].matches('\n').count() + 1);
-    let (mut text, mut copied, mut open) = (String::new(), 0, None::<(&str, usize)>);
+    let (mut edits, mut open) = (Vec::new(), None::<(&str, usize)>);
     // The parser tells a marker from the same text inside a code block.
     let markers = Parser::new(old).into_offset_iter().filter(|(event, _)| matches!(event, Event::Html(_)));
     for (_, span) in markers {
@@ -37,8 +37,7 @@ pub fn rewrite_text(
             (Some(_), Some(_)) => break,
             (None, Some((request, start))) if line == CLOSING => {
                 if let Some(body) = generate(request).with_context(|| place(start - 1))? {
-                    text.extend([&old[copied..start], "\n", body.trim_end(), "\n\n"]);
-                    copied = span.start;
+                    edits.push((start..span.start, format!("\n{}\n\n", body.trim_end())));
                 }
                 open = None;
             }
@@ -48,5 +47,5 @@ pub fn rewrite_text(
     if let Some((request, start)) = open {
         bail!("{}: `{request}` is never closed; add a line `{CLOSING}` after it", place(start - 1));
     }
-    Ok(Update { path: path.to_owned(), text: text + &old[copied..] })
+    Ok(Update { path: path.to_owned(), text: text_file::splice(old, edits) })
 }

@@ -6,6 +6,8 @@ use anyhow::{Result, ensure};
 use pulldown_cmark::{Event, Options, Parser, Tag};
 use toml_edit::DocumentMut;
 
+use crate::text_file;
+
 /// Each file's path and bytes, which build.rs took from `starter/`.
 const CARRIED: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/starter.rs"));
 
@@ -49,15 +51,14 @@ fn without_tests(manifest: &str) -> Result<String> {
 
 /// `[day 1](../day001)` would lead to the user's own first day, or nowhere.
 fn without_links_out(page: &str, is_carried: impl Fn(&str) -> bool) -> String {
-    let (mut text, mut copied) = (String::new(), 0);
+    let mut edits = Vec::new();
     for (event, span) in Parser::new_ext(page, Options::ENABLE_TABLES).into_offset_iter() {
         if let Event::Start(Tag::Link { dest_url, .. }) = event
             && dest_url.strip_prefix("../").and_then(|it| it.split('#').next()).is_some_and(|path| !is_carried(path))
             && let Some((label, _)) = page[span.start + 1..span.end].rsplit_once("](")
         {
-            text.extend([&page[copied..span.start], label, " (in the course)"]);
-            copied = span.end;
+            edits.push((span, format!("{label} (in the course)")));
         }
     }
-    text + &page[copied..]
+    text_file::splice(page, edits)
 }

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::outline::{self, Function};
+use super::outline::Function;
+use crate::text_file;
 
 const TO_WRITE: &str = "// TODO: write this.";
 /// A function that returns a value would not compile with nothing in it.
@@ -11,7 +12,7 @@ const PLACEHOLDER: &str = "__trap();";
 /// `text` is the source of `day`, and the result belongs in `practice/<day>`.
 pub fn sheet(day: &str, text: &str, tasks: &[&Function<'_>]) -> String {
     let in_order: BTreeMap<usize, &Function<'_>> = tasks.iter().map(|&task| (task.body.start, task)).collect();
-    let blanked = outline::replace(text, in_order.values().map(|task| (task.body.clone(), body(text, task))));
+    let blanked = text_file::splice(text, in_order.values().map(|task| (task.body.clone(), body(text, task))));
     // Both folders are two below the root, so a path through the root already works.
     let lines = blanked.lines().map(|line| match line.strip_prefix("#include \"") {
         Some(rest) if !rest.starts_with("../../") => format!("#include \"../../{day}/src/{rest}\n"),

@@ -1,10 +1,6 @@
 //! `practice/<day>`: the learner's file, which nothing here overwrites, and a record of how far they have come.
 
-use std::{
-    fs,
-    io::{ErrorKind, Write},
-    path::{Path, PathBuf},
-};
+use std::{fs, path::PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
@@ -44,28 +40,15 @@ impl Folder {
         Folder { path: workspace.root.join("practice").join(day.name()) }
     }
 
-    /// False, and nothing is written, when the name is taken.
-    pub fn create(&self, name: &str, bytes: &[u8]) -> Result<bool> {
-        let path = self.path.join(name);
-        let write = || {
-            fs::create_dir_all(&self.path)?;
-            let mut staged = tempfile::Builder::new().make_in(&self.path, |staged| fs::File::create_new(staged))?;
-            staged.write_all(bytes)?;
-            match staged.persist_noclobber(&path) {
-                Err(refusal) if refusal.error.kind() == ErrorKind::AlreadyExists => Ok(false),
-                outcome => outcome.map(|_| true).map_err(|refusal| refusal.error),
-            }
-        };
-        if path.exists() { Ok(false) } else { write().with_context(|| format!("could not write {}", path.display())) }
-    }
-
     /// Copies a file to the first free `<name>.<n>.bak`, and returns that.
     pub fn keep_a_copy(&self, name: &str) -> Result<PathBuf> {
-        let (bytes, mut number) = (read(&self.path.join(name))?, 1);
-        while !self.create(&format!("{name}.{number}.bak"), &bytes)? {
+        let (path, copy) = (self.path.join(name), |number: u32| self.path.join(format!("{name}.{number}.bak")));
+        let bytes = fs::read(&path).with_context(|| format!("could not read {}", path.display()))?;
+        let mut number = 1;
+        while !text_file::create(&copy(number), &bytes)? {
             number += 1;
         }
-        Ok(self.path.join(format!("{name}.{number}.bak")))
+        Ok(copy(number))
     }
 
     /// A damaged record counts as empty, since judging again restores it.
@@ -104,8 +87,4 @@ impl Progress {
     pub fn next(&self) -> Option<&str> {
         self.exercises.iter().find(|it| !it.passes).map(|it| it.name.as_str())
     }
-}
-
-fn read(path: &Path) -> Result<Vec<u8>> {
-    fs::read(path).with_context(|| format!("could not read {}", path.display()))
 }

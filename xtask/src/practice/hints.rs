@@ -10,6 +10,7 @@ use super::{
     outline::{self, Function, Outline},
     reference::quoted_names,
 };
+use crate::text_file;
 
 const BUILT_INS: [&str; 7] = ["threadIdx", "blockIdx", "blockDim", "gridDim", "reinterpret_cast", "volatile", "tex2D"];
 const VECTORS: [&str; 7] = ["float2", "float4", "int4", "uint2", "uint4", "uchar4", "half2"];
@@ -95,7 +96,7 @@ fn plain(markdown: &str, shows_code: bool) -> String {
     let is_hidden = |span: &Range<usize>| {
         markdown[span.clone()].starts_with("<!--") || !shows_code && markdown[span.clone()].starts_with("```cuda")
     };
-    let text = outline::replace(markdown, hidden.into_iter().filter(is_hidden).map(|span| (span, String::new())));
+    let text = text_file::splice(markdown, hidden.into_iter().filter(is_hidden).map(|span| (span, String::new())));
     let mut lines: Vec<&str> = text.trim().lines().collect();
     lines.dedup_by(|line, before| line.is_empty() && before.is_empty());
     lines.join("\n") + "\n"

@@ -9,6 +9,8 @@ use std::{
 use anyhow::{Context, Result};
 use tree_sitter::{Node, Parser};
 
+use crate::text_file;
+
 /// What holds definitions without being one.
 const CONTAINERS: [&str; 8] = [
     "translation_unit",
@@ -86,7 +88,7 @@ impl<'a> Outline<'a> {
         };
         let others =
             self.definitions.iter().enumerate().filter(|(at, it)| !reached.contains(at) && is_called_by_name(it));
-        replace(self.text, others.map(|(_, it)| (it.span.clone(), String::new())))
+        text_file::splice(self.text, others.map(|(_, it)| (it.span.clone(), String::new())))
     }
 
     /// A definition leads to any other whose name it mentions, which follows macros and templates as well as calls.
@@ -110,16 +112,6 @@ impl<'a> Outline<'a> {
 pub fn words(code: &str) -> impl Iterator<Item = &str> {
     let lines = code.lines().filter_map(|line| line.split("//").next());
     lines.flat_map(|line| line.split(|c: char| !c.is_alphanumeric() && c != '_')).filter(|word| !word.is_empty())
-}
-
-/// The spans are in order, and do not overlap.
-pub fn replace(text: &str, edits: impl IntoIterator<Item = (Range<usize>, String)>) -> String {
-    let (mut edited, mut copied) = (String::new(), 0);
-    for (span, replacement) in edits {
-        edited.extend([&text[copied..span.start], &replacement]);
-        copied = span.end;
-    }
-    edited + &text[copied..]
 }
 
 fn definition<'a>(node: Node<'_>, text: &'a str) -> Definition<'a> {

@@ -38,7 +38,7 @@ impl<'a> Sitting<'a> {
         let started_from = self.folder.progress()?.started_from;
         let (course, sheet) = (self.course, self.course.blank_sheet()?);
         let (hash, mut is_new) =
-            (format!("{:x}", Sha256::digest(&sheet)), self.folder.create(&course.file, sheet.as_bytes())?);
+            (format!("{:x}", Sha256::digest(&sheet)), text_file::create(&self.file, sheet.as_bytes())?);
         if !is_new && self.arguments.reset {
             say(format!("Kept your work as {}.", self.workspace.relative(&self.folder.keep_a_copy(&course.file)?)));
             text_file::replace(&self.file, sheet.as_bytes())?;
