@@ -19,31 +19,42 @@ type Reader<'a> = EndianSlice<'a, LittleEndian>;
 type Unit<'a> = gimli::UnitRef<'a, Reader<'a>>;
 type Entry<'a> = gimli::DebuggingInformationEntry<Reader<'a>>;
 
-pub fn describe(library: &Path, debug_info: &Path, translation: &Translation, source: &Path) -> Result<Description> {
-    let (library, debug_info) = (fs::read(library)?, fs::read(debug_info)?);
-    let (library, debug_info) = (object::File::parse(&*library)?, object::File::parse(&*debug_info)?);
-    let dwarf = gimli::Dwarf::load(|section| {
-        let bytes = debug_info.section_by_name(section.name()).map(|section| section.data()).transpose()?;
-        anyhow::Ok(Reader::new(bytes.unwrap_or_default(), LittleEndian))
-    })?;
+/// A library, and the files that hold its debug information.
+pub struct Linked {
+    pub library: PathBuf,
+    pub lines: PathBuf,
+    pub types: PathBuf,
+}
 
+pub fn describe(linked: &Linked, translation: &Translation, source: &Path) -> Result<Description> {
+    let library = fs::read(&linked.library)?;
+    let library = object::File::parse(&*library)?;
     let mut description = Description {
         sources: sources(&translation.files, source)?,
         attach_offset: symbol_address(&library, "cuda100_attach")?,
         image_bytes: library.segments().map(|segment| segment.address() + segment.size()).max().unwrap_or(0),
         ..Description::default()
     };
-    let mut headers = dwarf.units();
-    while let Some(header) = headers.next()? {
-        let unit = dwarf.unit(header)?;
-        let unit = unit.unit_ref(&dwarf);
-        description.lines.extend(lines(unit, &translation.files)?);
-        add_exports(&mut description, unit, translation, &library)?;
-    }
+    each_unit(&linked.lines, |unit| lines(unit, &translation.files).map(|found| description.lines.extend(found)))?;
+    each_unit(&linked.types, |unit| add_exports(&mut description, unit, translation, &library))?;
     // One function may start where another ends; the end must not hide the start.
     description.lines.sort_by_key(|&(offset, location)| (offset, location.is_some()));
     description.lines.dedup_by_key(|&mut (_, location)| location);
     Ok(description)
+}
+
+fn each_unit(path: &Path, mut visit: impl FnMut(Unit<'_>) -> Result<()>) -> Result<()> {
+    let bytes = fs::read(path)?;
+    let file = object::File::parse(&*bytes)?;
+    let dwarf = gimli::Dwarf::load(|section| {
+        let bytes = file.section_by_name(section.name()).map(|section| section.data()).transpose()?;
+        anyhow::Ok(Reader::new(bytes.unwrap_or_default(), LittleEndian))
+    })?;
+    let mut headers = dwarf.units();
+    while let Some(header) = headers.next()? {
+        visit(dwarf.unit(header)?.unit_ref(&dwarf))?;
+    }
+    Ok(())
 }
 
 fn sources(files: &[PathBuf], main: &Path) -> Result<Vec<Source>> {

@@ -1,0 +1,151 @@
+//! How the host's C++ compiler and linker are called.
+
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use anyhow::{Context, Result, bail, ensure};
+
+use super::Options;
+use crate::{describe::Linked, headers, process};
+
+const NO_COMPILER: &str = "the emulator needs a C++ compiler. Install one (macOS: `xcode-select --install`; Debian or \
+                           Ubuntu: `sudo apt install g++`), or name one in CXX";
+
+/// Thread sanitizer's hooks report each access; the other checks catch what would crash the host. Optimisation would
+/// merge and split accesses. The frame limit is half of what the emulator keeps free on each thread's stack. g++ would
+/// guard a shared array of halves, which becomes a static, with an atomic that has no hook.
+const INSTRUMENTATION: &[&str] = &[
+    "-O0",
+    "-g",
+    "-fsanitize=thread,bounds,alignment,integer-divide-by-zero,signed-integer-overflow",
+    "-fno-strict-aliasing",
+    "-fno-threadsafe-statics",
+    "-ffp-contract=off",
+    "-Wframe-larger-than=131072",
+    "-Wunused-variable",
+    "-Werror=return-type",
+    "-Werror=vla",
+];
+const CLANG_INSTRUMENTATION: &[&str] =
+    &["-mllvm", "-tsan-instrument-read-before-write", "-mllvm", "-tsan-distinguish-volatile", "-fstandalone-debug"];
+const EVERYWHERE: &[&str] = &[
+    "-fPIC",
+    "-fvisibility=hidden",
+    "-fsigned-char",
+    "-fno-omit-frame-pointer",
+    "-fno-stack-protector",
+    "-U_FORTIFY_SOURCE",
+    "-D_FORTIFY_SOURCE=0",
+];
+
+/// The C++ compiler for the machine that will run the emulator.
+pub fn host_compiler(chosen: Option<&Path>) -> Result<cc::Tool> {
+    let mut build = cc::Build::new();
+    build.cpp(true).cargo_metadata(false).cargo_warnings(false).warnings(false).opt_level(0).debug(false);
+    if env::var_os("OUT_DIR").is_none() || env::var_os("TARGET").is_none() {
+        let system = if cfg!(target_os = "macos") { "apple-darwin" } else { "unknown-linux-gnu" };
+        let triple = format!("{}-{system}", env::consts::ARCH);
+        build.target(&triple).host(&triple);
+    }
+    if let Some(path) = chosen {
+        build.compiler(path);
+    }
+    let tool = build.try_get_compiler().context(NO_COMPILER)?;
+    ensure!(which::which(tool.path()).is_ok(), "`{}` was not found: {NO_COMPILER}", tool.path().display());
+    Ok(tool)
+}
+
+const KERNELS_OBJECT: &str = "kernels.o";
+
+pub struct Compiler<'a> {
+    tool: cc::Tool,
+    scratch: &'a Path,
+    standard: &'a str,
+}
+
+impl<'a> Compiler<'a> {
+    pub fn new(scratch: &'a Path, options: &'a Options) -> Result<Compiler<'a>> {
+        Ok(Compiler { tool: host_compiler(options.compiler.as_deref())?, scratch, standard: options.standard })
+    }
+
+    pub fn is_clang(&self) -> bool {
+        self.tool.is_like_clang()
+    }
+
+    fn command(&self) -> Command {
+        let configured = self.tool.to_command();
+        let mut command = Command::new(configured.get_program());
+        // cc silences every warning when told to add none of its own.
+        command.args(configured.get_args().filter(|argument| *argument != "-w"));
+        command.args(EVERYWHERE).arg(format!("-std={}", self.standard));
+        command
+    }
+
+    pub fn with_headers(&self) -> Command {
+        let mut command = self.command();
+        command.arg("-isystem").arg(self.scratch.join(headers::EMULATOR_INCLUDE));
+        command.arg("-I").arg(self.scratch.join(headers::SHARED_INCLUDE));
+        command
+    }
+
+    pub fn runtime(&self) -> Result<PathBuf> {
+        let (mut command, object) = (self.with_headers(), self.scratch.join("runtime.o"));
+        command.args(["-O1", "-fno-builtin", "-c"]).arg(self.scratch.join(headers::RUNTIME));
+        process::run(command.arg("-o").arg(&object)).map(|_| object)
+    }
+
+    pub fn half_arithmetic(&self) -> Result<PathBuf> {
+        let (mut command, object) = (self.with_headers(), self.scratch.join("half.o"));
+        command.args(["-O2", "-c"]).arg(self.scratch.join(headers::HALF_ARITHMETIC));
+        process::run(command.arg("-o").arg(&object)).map(|_| object)
+    }
+
+    /// Compiles translated text with every check, and returns the warnings.
+    pub fn kernels(&self, translated: &str) -> Result<String> {
+        let source = self.scratch.join("kernels.ii");
+        fs::write(&source, translated)?;
+        let mut compile = self.command();
+        compile.args(INSTRUMENTATION);
+        if self.is_clang() {
+            compile.args(CLANG_INSTRUMENTATION).args(["-Qunused-arguments", "-Wno-c++11-narrowing"]);
+            compile.args(["-Wno-parentheses-equality", "-Wno-dangling-else", "-Werror=frame-larger-than="]);
+        } else {
+            compile.args(["-fno-elide-constructors", "-fstack-reuse=none", "-Wno-narrowing"]);
+            compile.arg("-Werror=frame-larger-than=131072");
+            if self.gcc_major()? >= 11 {
+                compile.args(["--param", "tsan-distinguish-volatile=1"]);
+            }
+        }
+        Ok(process::run(compile.arg("-c").arg(source).arg("-o").arg(self.scratch.join(KERNELS_OBJECT)))?.stderr)
+    }
+
+    fn gcc_major(&self) -> Result<u32> {
+        let version = process::run(self.command().arg("-dumpversion"))?.stdout;
+        match version.trim().split('.').next().map(str::parse) {
+            Some(Ok(major)) => Ok(major),
+            _ => bail!("`{}` is neither g++ nor clang; name one of them in CXX", self.tool.path().display()),
+        }
+    }
+
+    /// Links the kernels with the emulator's own objects.
+    pub fn link(&self, support: &[PathBuf]) -> Result<Linked> {
+        let (library, kernels) = (self.scratch.join("kernels.so"), self.scratch.join(KERNELS_OBJECT));
+        let is_apple = env::var("CARGO_CFG_TARGET_VENDOR").map_or(cfg!(target_vendor = "apple"), |it| it == "apple");
+        let mut command = self.command();
+        command.arg("-shared").arg(&kernels).args(support).arg("-o").arg(&library);
+        if !is_apple {
+            process::run(command.arg("-Wl,--no-undefined"))?;
+            return Ok(Linked { lines: library.clone(), types: library.clone(), library });
+        }
+        // Apple's linker leaves debug information in the objects. dsymutil gives it the library's addresses, which the
+        // lines need, but drops the types that only a cast names. A Mach-O object's types need no relocation.
+        let lines = self.scratch.join("kernels.dwarf");
+        process::run(&mut command)?;
+        process::run(Command::new("dsymutil").arg("--flat").arg(&library).arg("-o").arg(&lines))
+            .context("dsymutil comes with Apple's tools: `xcode-select --install`")?;
+        Ok(Linked { library, lines, types: kernels })
+    }
+}

@@ -1,0 +1,27 @@
+//! Names the part of CUDA that a compiler's complaint is about.
+
+use anyhow::anyhow;
+
+/// Words in a compiler's complaint, and the part of CUDA that they belong to.
+const MISSING_FEATURES: &[(&[&str], &str)] = &[
+    (&["cooperative_groups", "this_thread_block", "tiled_partition", "this_grid"], "cooperative groups"),
+    (&["cub/", "thrust/", "cuda/std", "cuda/atomic", "cuda/barrier", "cuda/pipeline"], "CUB, Thrust or libcu++"),
+    (&["cublas", "curand", "cufft", "cudnn", "cusparse"], "NVIDIA's libraries"),
+    (&["mma.h", "wmma"], "tensor cores"),
+    (&["bfloat16", "cuda_bf16", "cuda_fp8", "__nv_fp8"], "bfloat16 or 8-bit floating point"),
+    (&["tex1D", "tex2DL", "tex2Dg", "tex3D", "surf2D", "cudaSurfaceObject_t"], "surfaces, or textures beyond tex2D"),
+    (&["__match_a", "__reduce_", "__nanosleep", "__dp4a", "__dp2a", "__pipeline"], "intrinsics newer than sm_53"),
+    (&["atomicAdd(double"], "atomicAdd on double below sm_60"),
+    (&["atomicAdd(half", "atomicAdd(__half"], "atomicAdd on half2 below sm_60, or on half below sm_70"),
+    (&["__shfl(", "__shfl_down(", "__shfl_up(", "__shfl_xor(", "__ballot("], "warp functions without `_sync`"),
+    (&["clock64"], "the GPU's clock"),
+    (&["frame size"], "more than 128 KiB of local variables in one function (a stack overflow)"),
+];
+
+pub fn name_feature(error: anyhow::Error) -> anyhow::Error {
+    let complaint = error.to_string();
+    match MISSING_FEATURES.iter().find(|(words, _)| words.iter().any(|word| complaint.contains(word))) {
+        Some((_, feature)) => anyhow!("{complaint}\n\nThe emulator does not support {feature}: see docs/emulator.md."),
+        None => error,
+    }
+}

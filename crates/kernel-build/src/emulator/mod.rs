@@ -1,0 +1,74 @@
+//! Compiles a `.cu` file into the shared library that the emulator loads.
+
+mod compiler;
+mod front;
+mod missing;
+
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    thread,
+};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use hardware::Arch;
+use module::Description;
+
+use self::compiler::Compiler;
+pub use self::compiler::host_compiler;
+use crate::{describe, headers};
+
+/// Larger than any kernel file written by hand; it keeps a wrong path from tying up the compiler.
+const MOST_SOURCE_BYTES: u64 = 4 << 20;
+
+pub struct Options {
+    /// Sets `__CUDA_ARCH__`.
+    pub arch: Arch,
+    /// Such as `c++14`.
+    pub standard: &'static str,
+    /// Export this kernel alone. It may be an instance of a template, such as `reduce<float, 256>`.
+    pub kernel: Option<String>,
+    /// In place of `CXX` or the system's compiler.
+    pub compiler: Option<PathBuf>,
+    /// Where to look for a header that is not beside the source.
+    pub include: Option<PathBuf>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options { arch: Arch::NANO, standard: "c++14", kernel: None, compiler: None, include: None }
+    }
+}
+
+pub struct Compiled {
+    pub library: PathBuf,
+    pub description: Description,
+    /// The source and the user's headers that it includes.
+    pub inputs: Vec<PathBuf>,
+    pub warnings: String,
+}
+
+/// Compiles `source`, leaving the library and every intermediate file in `scratch`.
+pub fn for_emulator(source: &Path, scratch: &Path, options: &Options) -> Result<Compiled> {
+    let metadata = fs::metadata(source).with_context(|| format!("could not read {}", source.display()))?;
+    ensure!(metadata.is_file(), "{} is not a file; name a .cu file", source.display());
+    ensure!(metadata.len() <= MOST_SOURCE_BYTES, "{} is over the limit of 4 MiB; split it", source.display());
+    let is_text = !fs::read(source).with_context(|| format!("could not read {}", source.display()))?.contains(&0);
+    ensure!(is_text, "{} is not source text; if it is UTF-16, save it as UTF-8", source.display());
+    headers::unpack(scratch)?;
+    let compiler = Compiler::new(scratch, options)?;
+
+    let (runtime, kernels) = thread::scope(|scope| {
+        let runtime = scope.spawn(|| compiler.runtime());
+        let kernels = front::compile(&compiler, source, options);
+        (runtime.join().map_err(|_| anyhow!("compiling the emulator's runtime panicked")), kernels)
+    });
+    let (translation, warnings) = kernels.map_err(missing::name_feature)?;
+    let mut support = vec![runtime??];
+    if translation.text.contains("cuda100_half_abi.h") {
+        support.push(compiler.half_arithmetic()?);
+    }
+    let linked = compiler.link(&support)?;
+    let description = describe::describe(&linked, &translation, source)?;
+    Ok(Compiled { library: linked.library, description, inputs: translation.files, warnings })
+}
