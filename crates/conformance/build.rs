@@ -4,13 +4,16 @@ fn main() {
         "faults",
         "halves",
         "intrinsics",
+        "large",
         "lookalikes",
         "matmul",
         "mistakes",
         "patterns",
+        "signals",
         "textures",
         "traffic",
         "two_passes",
+        "undefined",
     ] {
         kernel_build::build(&format!("kernels/{name}.cu"));
     }

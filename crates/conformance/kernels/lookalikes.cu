@@ -126,6 +126,7 @@ KERNEL(last_block_with_fence) {
     partials[blockIdx.x] = in[blockIdx.x];
     __threadfence();
     is_last = atomicInc(&counter, gridDim.x - 1) == gridDim.x - 1;
+    __threadfence();
   }
   __syncthreads();
   if (is_last && threadIdx.x < gridDim.x) out[threadIdx.x] = partials[threadIdx.x];

@@ -11,12 +11,15 @@ gpu::kernels!(counts = "counts");
 gpu::kernels!(faults = "faults");
 gpu::kernels!(halves = "halves");
 gpu::kernels!(intrinsics = "intrinsics");
+gpu::kernels!(large = "large");
 gpu::kernels!(lookalikes = "lookalikes");
 gpu::kernels!(matmul = "matmul");
 gpu::kernels!(mistakes = "mistakes");
 gpu::kernels!(patterns = "patterns");
+gpu::kernels!(signals = "signals");
 gpu::kernels!(textures = "textures");
 gpu::kernels!(traffic = "traffic");
+gpu::kernels!(undefined = "undefined");
 
 /// A row of one of the tables in `kernels/`.
 #[derive(Clone)]
@@ -37,6 +40,8 @@ pub fn verdicts() -> impl Iterator<Item = Fixture> {
     (table(&faults::MODULE, include_str!("../kernels/faults.tsv")))
         .chain(table(&mistakes::MODULE, include_str!("../kernels/mistakes.tsv")))
         .chain(table(&lookalikes::MODULE, include_str!("../kernels/lookalikes.tsv")))
+        .chain(table(&undefined::MODULE, include_str!("../kernels/undefined.tsv")))
+        .chain(table(&signals::MODULE, include_str!("../kernels/signals.tsv")))
 }
 
 /// Rows with a column per counter.

@@ -17,7 +17,7 @@ fn main() -> ExitCode {
     testkit::run(verdicts.chain(counts).chain(results))
 }
 
-/// Exactly the expected kind, and where the source marks lines, on one of them.
+/// Exactly the expected kind, and where the source marks lines, on one of them. It says what the row says it does.
 fn gives_its_verdict(gpu: &Gpu, fixture: &Fixture) -> Result<()> {
     let (expected, description) = (fixture.cell("fault"), fixture.description()?);
     let faults: Faults = match fixture.launch(gpu) {
@@ -33,6 +33,8 @@ fn gives_its_verdict(gpu: &Gpu, fixture: &Fixture) -> Result<()> {
             "expected `{expected}` on a marked line:\n{faults}"
         );
     }
+    let words = fixture.cell("says");
+    ensure!(faults.to_string().contains(words), "expected the words `{words}`:\n{faults}");
     Ok(())
 }
 

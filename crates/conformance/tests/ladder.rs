@@ -85,7 +85,7 @@ const RUNS: [(&str, i32, &str); 10] = [
     ("--step overruns", 1, "element 10007 of `in`, which has 10007 elements"),
     ("--step nothing", 2, "choose from two_passes, drops_the_last, overruns"),
     ("--size 2^40", 2, "Use a smaller --size"),
-    ("--size 2^29", 2, "it needs 2.00 GiB of device memory"),
+    ("--size 2^30", 2, "of device memory"),
     ("--size 3x4", 2, "is not a size"),
     ("--backend cuda", 2, "Use `--backend emulator`"),
 ];

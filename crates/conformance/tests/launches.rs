@@ -31,7 +31,7 @@ fn faults_counts_and_results_are_the_same_on_any_number_of_cores() {
     for (module, kernel) in kernels {
         let observe = |cores: usize| {
             let (outcome, out) = run(module, kernel, 128, 128 * 128 - usize::from(kernel == "no_guard"), cores);
-            (outcome.faults.list, outcome.profile.explain(), out)
+            (outcome.faults.to_string(), outcome.profile.explain(), out)
         };
         let serial = observe(1);
         assert!([2, 3, 8].into_iter().all(|cores| observe(cores) == serial), "{kernel}");
@@ -54,4 +54,23 @@ fn a_freed_buffer_is_named_and_a_vast_grid_is_refused() {
         |blocks: usize| unsafe { faults::warp_exchange(&gpu, gpu::Launch::new(blocks, 128), &mut out, dangling, 128) };
     assert!(launch(1).unwrap_err().to_string().contains("element 0 of `in`, which was freed"));
     assert!(format!("{:#}", launch(1 << 30).unwrap_err()).contains("use a smaller grid"));
+}
+
+#[test]
+fn an_allowed_race_is_still_listed() {
+    let (outcome, _) = run(&conformance::signals::MODULE, "same_value_allowed", 4, 128, 1);
+    let listed = outcome.faults.list_allowed();
+    assert!(outcome.faults.list.is_empty() && listed.len() == 1, "{listed:?}");
+    assert!(listed[0].contains("Both store the same value (Every block stores 1.)"), "{listed:?}");
+}
+
+#[test]
+fn each_gpu_has_a_modules_variables_to_itself_and_finds_them_as_declared() {
+    let open = || gpu::Gpu::open(gpu::Backend::Emulator).unwrap();
+    let declared = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 8.0];
+    let (first, second) = (open(), open());
+    lookalikes::WEIGHTS.write(&first, &[0.0; 8]).unwrap();
+    assert_eq!(lookalikes::WEIGHTS.download(&second).unwrap(), declared);
+    drop(first);
+    assert_eq!(lookalikes::WEIGHTS.download(&open()).unwrap(), declared);
 }

@@ -21,8 +21,10 @@ pub enum Access {
     /// A whole struct, or a `memcpy`: its size does not tell its alignment.
     CopyFrom,
     CopyTo,
-    /// Never passed by C++, which has a separate call for it.
+    /// Never passed by C++, which has a separate call for these two.
     Atomic,
+    /// Such as `atomicAdd_block`: atomic only among the threads of one block.
+    BlockAtomic,
 }
 
 impl Access {
@@ -31,7 +33,11 @@ impl Access {
     }
 
     pub fn reads(self) -> bool {
-        !self.writes() || self == Access::Atomic
+        !self.writes() || self.is_atomic()
+    }
+
+    pub fn is_atomic(self) -> bool {
+        matches!(self, Access::Atomic | Access::BlockAtomic)
     }
 
     pub fn is_volatile(self) -> bool {
@@ -40,16 +46,32 @@ impl Access {
 
     /// Meant to be seen by other threads, so it may carry a flag.
     pub fn is_strong(self) -> bool {
-        self.is_volatile() || self == Access::Atomic
+        self.is_volatile() || self.is_atomic()
     }
 
     pub fn verb(self) -> &'static str {
         match self {
-            Access::Atomic => "atomically updates",
+            _ if self.is_atomic() => "atomically updates",
             _ if self.writes() => "writes",
             _ => "reads",
         }
     }
+}
+
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Builtin {
+    ThreadIdx,
+    BlockIdx,
+    BlockDim,
+    GridDim,
+}
+
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Atomic {
+    Update,
+    CompareAndSwap,
 }
 
 #[repr(u32)]
@@ -59,6 +81,17 @@ pub enum Barrier {
     Count,
     And,
     Or,
+}
+
+impl Barrier {
+    /// What the call returns when `yes` of the `waiting` threads passed a true predicate.
+    pub fn answer(self, yes: u64, waiting: u64) -> u64 {
+        match self {
+            Barrier::Plain | Barrier::Count => yes,
+            Barrier::And => u64::from(yes == waiting),
+            Barrier::Or => u64::from(yes > 0),
+        }
+    }
 }
 
 #[repr(u32)]
@@ -99,6 +132,8 @@ pub enum Stop {
     Assertion,
     Trap,
     Unsupported,
+    Shift,
+    Cast,
 }
 
 #[repr(C)]
@@ -107,6 +142,7 @@ pub struct Variable {
     pub address: u64,
     pub bytes: usize,
     pub element_bytes: usize,
+    pub align: usize,
     pub space: VariableSpace,
     pub next: *const Variable,
 }
@@ -116,14 +152,15 @@ pub struct Hooks {
     pub access: extern "C" fn(u64, usize, Access, Caller),
     pub enter: extern "C" fn(Caller, u64, Caller),
     pub exit: extern "C" fn(),
-    pub builtins: extern "C" fn() -> *const [u32; 3],
+    pub builtin: extern "C" fn(Builtin) -> *const [u32; 3],
     pub barrier: extern "C" fn(Barrier, bool, Caller) -> u32,
     pub warp: extern "C" fn(WarpOp, u32, u64, i32, i32, Caller) -> u64,
-    pub atomic: extern "C" fn(u64, usize, Update, u64, u64, Caller) -> u64,
+    pub atomic: extern "C" fn(u64, usize, Atomic, Scope, Update, u64, u64, Caller) -> u64,
     pub fence: extern "C" fn(Scope),
-    pub shared: unsafe extern "C" fn(u64, usize, usize, *const c_char, Caller) -> u64,
+    pub shared: unsafe extern "C" fn(u64, usize, usize, usize, *const c_char, Caller) -> u64,
     pub fetch: extern "C" fn(u64, f32, f32, Caller) -> *const [f32; 4],
     pub local: unsafe extern "C" fn(*mut u8, *const u8, usize, usize, *const c_char),
+    pub unset: unsafe extern "C" fn(*mut u8, usize, *const c_char),
     pub loop_turn: extern "C" fn(u32, u32, Caller),
     pub leave_kernel: extern "C" fn(Caller),
     pub limit_block: extern "C" fn(u32, Caller),

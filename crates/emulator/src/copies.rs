@@ -14,7 +14,7 @@ const WORD: usize = 4;
 pub struct CopyShape {
     pub bytes: usize,
     /// The address must be a multiple of this.
-    least_align: usize,
+    pub least_align: usize,
     widest: usize,
     /// Some of the bytes may be padding, which nothing need have written.
     pub may_be_padded: bool,
@@ -25,7 +25,7 @@ impl CopyShape {
         let same_size = || description.layouts.iter().filter(move |layout| layout.bytes == bytes);
         let may_be_padded = same_size().any(|layout| layout.padded);
         let unknown = CopyShape { bytes, least_align: 1, widest: WORD, may_be_padded };
-        if ["memcpy", "memset", "memmove"].iter().any(|call| mentions(description.line_text(at), call)) {
+        if ["memcpy", "memset", "memmove"].iter().any(|call| description.line_text(at).contains(call)) {
             return unknown;
         }
         let named_in = |text: &str| {

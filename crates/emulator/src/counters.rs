@@ -2,10 +2,13 @@
 //!
 //! The lanes' nth visits to one site, since the warp last met, form one request.
 
+use std::ops::Range;
+
 use hardware::{WARP_SIZE, lanes, traffic::Request};
 
 use crate::{
     abi::Access,
+    footprint::Footprint,
     profile::{Counts, Example},
     region::Space,
     sites::SiteId,
@@ -39,15 +42,27 @@ pub struct Counters {
     warps: Vec<Warp>,
     /// By site.
     pub tallies: Vec<Tally>,
+    pub footprint: Option<Footprint>,
 }
 
 impl Counters {
-    pub fn new(warps: usize) -> Counters {
-        Counters { warps: (0..warps).map(|_| Warp::default()).collect(), tallies: Vec::new() }
+    pub fn new(warps: usize, keeps_footprint: bool) -> Counters {
+        let footprint = keeps_footprint.then(Footprint::default);
+        Counters { warps: (0..warps).map(|_| Warp::default()).collect(), tallies: Vec::new(), footprint }
     }
 
     pub fn at(&mut self, site: SiteId) -> &mut Counts {
         &mut tally(&mut self.tallies, site as usize).counts
+    }
+
+    pub fn add_atomic(&mut self, site: SiteId, space: Space, bytes: Range<u64>) {
+        if space == Space::Shared {
+            return self.at(site).shared_atomics += 1;
+        }
+        self.at(site).global_atomics += 1;
+        if let Some(footprint) = &mut self.footprint {
+            footprint.atomics.add(bytes);
+        }
     }
 
     #[inline(always)]
@@ -80,6 +95,9 @@ impl Counters {
             let complete = lanes(running).map(|lane| visits[lane]).min().unwrap_or(requests.len() as u32);
             let (tally, space) = (tally(&mut self.tallies, index / SPACES.len()), SPACES[index % SPACES.len()]);
             for request in &requests[..complete as usize] {
+                if let Some(footprint) = self.footprint.as_mut().filter(|_| space != Space::Shared) {
+                    footprint.add_request(request, *is_load);
+                }
                 let waste = tally.counts.add_request(request, space, *is_load);
                 if tally.worst.as_ref().is_none_or(|worst| waste > worst.waste) {
                     let (request, is_load) = (*request, *is_load);

@@ -2,13 +2,14 @@
 
 use std::{
     collections::{BTreeMap, VecDeque},
+    ops::Range,
     ptr,
     sync::Arc,
 };
 
 use anyhow::{Context, Result, ensure};
 
-use crate::{Launch, Outcome, Program, Settings, Texture, launch, memory::Allocation};
+use crate::{Launch, Outcome, Program, Settings, Texture, launch, memory::Allocation, sampling::Allowance};
 
 /// How many freed buffers keep their addresses, so that a dangling pointer is recognised as one.
 const REMEMBERED_FREES: usize = 32;
@@ -22,11 +23,12 @@ pub struct Device {
     textures_made: u64,
     programs: Vec<Arc<Program>>,
     used_bytes: usize,
+    allowance: Allowance,
 }
 
 impl Device {
-    /// Checking a buffer that a kernel writes takes about 14 times its size.
-    pub const MEMORY_BYTES: usize = 256 << 20;
+    /// As much as the larger Nano has.
+    pub const MEMORY_BYTES: usize = 4 << 30;
 
     pub fn free_bytes(&self) -> usize {
         Self::MEMORY_BYTES - self.used_bytes
@@ -40,13 +42,19 @@ impl Device {
     }
 
     pub fn alloc(&mut self, bytes: usize, element_bytes: usize) -> Result<u64> {
-        let free = self.free_bytes();
-        ensure!(bytes <= free, "out of memory: the emulator has 256 MiB, of which {free} bytes are free");
-        let allocation = Allocation::new(bytes, element_bytes).context("the system refused the memory")?;
+        self.admit(bytes)?;
+        let allocation =
+            Allocation::new(bytes, element_bytes, self.settings.poison).context("the system refused the memory")?;
         let address = allocation.address();
         self.used_bytes += bytes;
         self.live.insert(address, allocation);
         Ok(address)
+    }
+
+    fn admit(&self, bytes: usize) -> Result<()> {
+        let free = self.free_bytes();
+        ensure!(bytes <= free, "out of memory: the emulator has 4 GiB, of which {free} bytes are free");
+        Ok(())
     }
 
     pub fn free(&mut self, address: u64) {
@@ -60,8 +68,8 @@ impl Device {
 
     /// Returns its handle. None is zero or used twice, so that a stale one is recognised.
     pub fn add_texture(&mut self, texture: Texture) -> Result<u64> {
-        let (bytes, free) = (size_of_val(&texture.values[..]), self.free_bytes());
-        ensure!(bytes <= free, "out of memory: the emulator has 256 MiB, of which {free} bytes are free");
+        let bytes = size_of_val(&texture.values[..]);
+        self.admit(bytes)?;
         self.used_bytes += bytes;
         self.textures_made += 1;
         self.textures.insert(self.textures_made, texture);
@@ -101,6 +109,11 @@ impl Device {
             let found = self.find(address, len)?.filter(|(allocation, _)| !allocation.written_flags().is_null());
             anyhow::Ok(found.map(|(allocation, offset)| allocation.written_flags().wrapping_add(offset)))
         };
+        if let (Some((target, _)), Some((source, _))) = (self.find(to, len)?, self.find(from, len)?)
+            && source.telling_poison().is_some()
+        {
+            target.expect_unseen_writes();
+        }
         match (flags(to)?, flags(from)?) {
             // SAFETY: flags are as long as their data, and both ranges were found inside it.
             (Some(to), Some(from)) => unsafe { ptr::copy(from, to, len) },
@@ -115,7 +128,24 @@ impl Device {
     ///
     /// A kernel's mistakes are in the outcome. An error means that the emulator could not run it.
     pub fn launch(&mut self, program: &Program, kernel: &str, launch: Launch, arguments: &[&[u8]]) -> Result<Outcome> {
-        launch::run(self, program, kernel, launch, arguments)
+        let mut allowance = std::mem::take(&mut self.allowance);
+        let outcome = launch::run(self, &mut allowance, program, kernel, launch, arguments);
+        self.allowance = allowance;
+        outcome
+    }
+
+    /// The addresses in a range that nothing has written.
+    pub fn unwritten(&self, address: u64, len: usize) -> Result<Vec<Range<u64>>> {
+        let Some((allocation, offset)) = self.find(address, len)? else { return Ok(Vec::new()) };
+        let absolute =
+            |part: Range<usize>| allocation.address() + part.start as u64..allocation.address() + part.end as u64;
+        Ok(allocation.unwritten(offset..offset + len).into_iter().map(absolute).collect())
+    }
+
+    /// Says that the host may write the buffer at `address` directly.
+    pub fn expect_unseen_writes(&self, address: u64) -> Result<()> {
+        self.find(address, 0)?.inspect(|(allocation, _)| allocation.expect_unseen_writes());
+        Ok(())
     }
 
     /// The allocation that holds a range, and the offset in it. None for a variable.
@@ -127,7 +157,7 @@ impl Device {
         {
             return Ok(Some((allocation, (address - start) as usize)));
         }
-        let mut variables = self.programs.iter().flat_map(|program| &program.variables);
+        let mut variables = self.programs.iter().flat_map(|program| program.variables());
         ensure!(variables.any(|it| holds(it.address, it.bytes)), "the {len} bytes do not lie inside one live buffer");
         Ok(None)
     }

@@ -6,7 +6,7 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use module::Location;
 use serde_json::{Value, json};
 
-use crate::{Fault, Faults};
+use crate::{Allowed, Fault, Faults};
 
 impl Faults {
     pub fn render(&self, in_colour: bool) -> String {
@@ -15,21 +15,40 @@ impl Faults {
         reports.join("\n\n")
     }
 
-    pub fn to_json(&self) -> Vec<Value> {
-        let path = |location: Location| &self.description.sources[location.file].path;
-        let fault = |fault: &Fault| {
-            let note = |note: &crate::Note| json!({ "file": path(note.location), "line": note.location.line, "message": note.text });
-            json!({
-                "kind": fault.kind,
-                "file": path(fault.location),
-                "line": fault.location.line,
-                "message": fault.message,
-                "count": fault.count,
-                "notes": fault.notes.iter().map(note).collect::<Vec<_>>(),
-                "cure": fault.cure,
-            })
+    /// A line for each race that a comment allows.
+    pub fn list_allowed(&self) -> Vec<String> {
+        let line = |Allowed { fault, reason }: &Allowed| {
+            let Location { file, line } = fault.location;
+            format!("allowed[race]: {}:{line}: {} ({reason})", self.description.sources[file].path, fault.message)
         };
-        self.list.iter().map(fault).collect()
+        self.allowed.iter().map(line).collect()
+    }
+
+    pub fn to_json(&self) -> Vec<Value> {
+        self.list.iter().map(|fault| self.fault_to_json(fault)).collect()
+    }
+
+    pub fn allowed_to_json(&self) -> Vec<Value> {
+        let with_reason = |allowed: &Allowed| {
+            let mut value = self.fault_to_json(&allowed.fault);
+            value["reason"] = json!(allowed.reason);
+            value
+        };
+        self.allowed.iter().map(with_reason).collect()
+    }
+
+    fn fault_to_json(&self, fault: &Fault) -> Value {
+        let path = |location: Location| &self.description.sources[location.file].path;
+        let note = |note: &crate::Note| json!({ "file": path(note.location), "line": note.location.line, "message": note.text });
+        json!({
+            "kind": fault.kind,
+            "file": path(fault.location),
+            "line": fault.location.line,
+            "message": fault.message,
+            "count": fault.count,
+            "notes": fault.notes.iter().map(note).collect::<Vec<_>>(),
+            "cure": fault.cure,
+        })
     }
 
     fn group<'a>(&'a self, fault: &'a Fault) -> Group<'a> {

@@ -11,6 +11,7 @@ pub enum FaultKind {
     OutOfBounds,
     Misaligned,
     DivisionByZero,
+    OutOfRange,
     StackOverflow,
     Assertion,
     BarrierDivergence,
@@ -28,6 +29,7 @@ impl FaultKind {
             FaultKind::OutOfBounds => "out-of-bounds",
             FaultKind::Misaligned => "misaligned",
             FaultKind::DivisionByZero => "division-by-zero",
+            FaultKind::OutOfRange => "out-of-range",
             FaultKind::StackOverflow => "stack-overflow",
             FaultKind::Assertion => "assertion",
             FaultKind::BarrierDivergence => "barrier-divergence",
@@ -57,6 +59,21 @@ pub struct Fault {
     pub notes: Vec<Note>,
     pub cure: &'static str,
     pub count: u64,
+    /// The memory that it is about, if any.
+    pub address: Option<u64>,
+}
+
+impl Fault {
+    pub fn new(kind: FaultKind, location: Location, message: String, cure: &'static str) -> Fault {
+        Fault { kind, location, message, notes: Vec::new(), cure, count: 1, address: None }
+    }
+}
+
+/// A race that a comment allows.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Allowed {
+    pub fault: Fault,
+    pub reason: String,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -70,6 +87,8 @@ pub struct Note {
 pub struct Faults {
     pub kernel: String,
     pub list: Vec<Fault>,
+    /// These do not fail the launch.
+    pub allowed: Vec<Allowed>,
     pub(crate) description: Arc<Description>,
 }
 

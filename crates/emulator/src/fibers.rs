@@ -8,7 +8,10 @@ use corosensei::{
 };
 use hardware::Chip;
 
-use crate::{abi::Entry, memory::Mapping};
+use crate::{
+    abi::Entry,
+    memory::{MARGIN, Mapping},
+};
 
 pub const STACK_BYTES: usize = 512 * 1024;
 /// A call that leaves less than this is an overflow: there must be room for one more frame, and for the hooks.
@@ -55,7 +58,7 @@ pub struct Fibers {
 impl Fibers {
     pub fn new(threads: usize, entry: Entry, arguments: u64) -> io::Result<Fibers> {
         let spare = SPARE_ARENAS.lock().ok().and_then(|mut spare| spare.pop());
-        let arena = spare.map_or_else(|| Mapping::new(Chip::THREADS_PER_BLOCK * STRIDE, 0), Ok)?;
+        let arena = spare.map_or_else(|| Mapping::new(Chip::THREADS_PER_BLOCK * STRIDE, MARGIN), Ok)?;
         let lows = (0..threads).rev().filter_map(|slot| StackPointer::new(arena.start() as usize + slot * STRIDE));
         let (free_stacks, running) = (lows.collect(), (0..threads).map(|_| None).collect());
         Ok(Fibers { arena: Some(arena), free_stacks, running, entry, arguments })
@@ -82,6 +85,12 @@ impl Fibers {
     pub fn resume(&mut self, thread: usize) -> bool {
         let resumed = self.running[thread].as_mut().map(|fiber| fiber.coroutine.resume(()));
         !matches!(resumed, Some(CoroutineResult::Yield(())))
+    }
+
+    /// Gives the fiber of one thread to another, which has none.
+    #[inline]
+    pub fn hand_over(&mut self, from: usize, to: usize) {
+        self.running.swap(from, to);
     }
 
     #[inline]

@@ -8,16 +8,17 @@ use std::{
 };
 
 use crate::{
-    abi::{Access, Barrier, Caller, Hooks, Scope, Stop, Update, WarpOp},
-    block::{Block, Flow, LocalArray, WarpCall},
+    abi::{Access, Atomic, Barrier, Builtin, Caller, Hooks, Scope, Stop, Update, WarpOp},
+    block::{Block, Effect, Flow, LocalArray},
     fibers,
+    warp_call::WarpCall,
 };
 
 pub static HOOKS: Hooks = Hooks {
     access,
     enter,
     exit,
-    builtins,
+    builtin,
     barrier,
     warp,
     atomic,
@@ -25,6 +26,7 @@ pub static HOOKS: Hooks = Hooks {
     shared,
     fetch,
     local,
+    unset,
     loop_turn,
     leave_kernel,
     limit_block,
@@ -81,18 +83,28 @@ fn any_access(address: u64, bytes: usize, kind: Access, caller: Caller) {
     dispatch(|block| block.access(address, bytes, kind, caller));
 }
 
-extern "C" fn atomic(address: u64, bytes: usize, update: Update, first: u64, second: u64, caller: Caller) -> u64 {
+extern "C" fn atomic(
+    address: u64,
+    bytes: usize,
+    operation: Atomic,
+    scope: Scope,
+    update: Update,
+    first: u64,
+    second: u64,
+    caller: Caller,
+) -> u64 {
+    let kind = if scope == Scope::Block { Access::BlockAtomic } else { Access::Atomic };
     dispatch(|block| block.before_signal(address));
-    dispatch(|block| block.access(address, bytes, Access::Atomic, caller));
+    dispatch(|block| block.access(address, bytes, kind, caller));
     let mut old = 0u64;
     // SAFETY: the access was checked, or this fiber would not have been resumed. No other worker owns the word.
     unsafe { ptr::copy_nonoverlapping(address as *const u8, ptr::from_mut(&mut old).cast(), bytes) };
     // `update` is instrumented code like any other, so it runs while the block is not borrowed.
     let new = update(old, first, second);
-    let is_conditional = update(new, first, second) == new;
+    let effect = Effect { operation, has_changed: new != old, is_conditional: update(new, first, second) == new };
     // SAFETY: as above.
     unsafe { ptr::copy_nonoverlapping(ptr::from_ref(&new).cast(), address as *mut u8, bytes) };
-    with_block(|block| block.after_atomic(address, new != old, is_conditional, caller));
+    with_block(|block| block.after_atomic(address, kind, effect, caller));
     old
 }
 
@@ -104,9 +116,8 @@ extern "C" fn exit() {
     with_block(|block| block.exit());
 }
 
-extern "C" fn builtins() -> *const [u32; 3] {
-    static OUTSIDE_A_LAUNCH: [[u32; 3]; 4] = [[0; 3]; 4];
-    with_block(|block| Some(block.builtins.as_ptr())).unwrap_or(OUTSIDE_A_LAUNCH.as_ptr())
+extern "C" fn builtin(which: Builtin) -> *const [u32; 3] {
+    with_block(|block| Some(ptr::from_ref(block.builtin(which)))).unwrap_or(&[0; 3])
 }
 
 extern "C" fn barrier(kind: Barrier, predicate: bool, caller: Caller) -> u32 {
@@ -123,9 +134,18 @@ extern "C" fn fence(scope: Scope) {
     with_block(|block| block.fence(scope));
 }
 
-unsafe extern "C" fn shared(key: u64, bytes: usize, element_bytes: usize, name: *const c_char, caller: Caller) -> u64 {
+unsafe extern "C" fn shared(
+    key: u64,
+    bytes: usize,
+    element_bytes: usize,
+    align: usize,
+    name: *const c_char,
+    caller: Caller,
+) -> u64 {
     // SAFETY: the translated source passes a string literal.
-    dispatch(|block| block.declare_shared(key, bytes, element_bytes, || unsafe { text(name) }.into_owned(), caller));
+    dispatch(|block| {
+        block.declare_shared(key, [bytes, element_bytes, align], || unsafe { text(name) }.into_owned(), caller)
+    });
     with_block(|block| block.answer())
 }
 
@@ -141,6 +161,12 @@ unsafe extern "C" fn local(at: *mut u8, initial: *const u8, bytes: usize, elemen
         CStr::from_ptr(name)
     };
     with_block(|block| block.declare_local(LocalArray { start: at as u64, bytes, element_bytes, name }));
+}
+
+unsafe extern "C" fn unset(at: *mut u8, bytes: usize, name: *const c_char) {
+    // SAFETY: the translated source passes a variable on its own stack, and a string literal.
+    let (variable, name) = unsafe { (std::slice::from_raw_parts_mut(at, bytes), CStr::from_ptr(name)) };
+    with_block(|block| block.declare_unset(variable, name));
 }
 
 extern "C" fn loop_turn(first_line: u32, last_line: u32, caller: Caller) {

@@ -1,19 +1,70 @@
 //! Loads a shared library from its bytes.
+//!
+//! The system loads only files, and macOS scans each new one. So each library is written once, under a name that comes
+//! from its contents, and later runs find it there.
 
-use std::io::Write;
+use std::{
+    env,
+    fs::{self, DirBuilder},
+    hash::BuildHasher,
+    io::Write,
+    os::unix::fs::DirBuilderExt,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result};
 use libloading::Library;
+use rustc_hash::FxBuildHasher;
 
-/// The system loads only files. The temporary one is gone again by the time this returns.
-///
+/// Several times what a hundred days and their tests use. Each edit of a kernel adds one.
+const MOST_FILES: usize = 1000;
+const CURE: &str = "set XDG_CACHE_HOME to a folder of yours that allows programs";
+
+/// The user's folder for what can be built again. It may not exist yet.
+pub fn cache_folder() -> Result<PathBuf> {
+    let usual = || Some(env::home_dir()?.join(if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" }));
+    let chosen = env::var_os("XDG_CACHE_HOME").map(PathBuf::from).filter(|folder| folder.is_absolute());
+    Ok(chosen.or_else(usual).with_context(|| format!("there is no home folder; {CURE}"))?.join("cuda100"))
+}
+
+pub(crate) fn fingerprint(bytes: &[u8]) -> u64 {
+    FxBuildHasher.hash_one(bytes)
+}
+
 /// # Safety
 /// Loading runs the library's initialisers.
 pub unsafe fn load_library(bytes: &[u8], what: &str) -> Result<Library> {
-    let cure =
-        || format!("could not load {what} through a temporary file; set TMPDIR to a folder that allows programs");
-    let mut file = tempfile::Builder::new().prefix("cuda100-").suffix(".so").tempfile().with_context(cure)?;
-    file.write_all(bytes).with_context(cure)?;
     // SAFETY: as the caller promises.
-    unsafe { Library::new(file.path()) }.with_context(cure)
+    unsafe { load_copy(bytes, 0, what) }
+}
+
+/// Copies with different numbers are different files, so each has its own variables.
+///
+/// # Safety
+/// Loading runs the library's initialisers.
+pub(crate) unsafe fn load_copy(bytes: &[u8], copy: usize, what: &str) -> Result<Library> {
+    let folder = cache_folder()?.join("libraries");
+    let path = folder.join(format!("{:016x}-{copy}.so", fingerprint(bytes)));
+    let cure = || format!("could not load {what} through {}; {CURE}", folder.display());
+    if !fs::read(&path).is_ok_and(|stored| stored == bytes) {
+        store(bytes, &folder, &path).with_context(cure)?;
+    }
+    // SAFETY: as the caller promises.
+    unsafe { Library::new(&path) }.with_context(cure)
+}
+
+/// The file appears whole, since another process may be about to load it.
+fn store(bytes: &[u8], folder: &Path, path: &Path) -> Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    let dated = |entry: fs::DirEntry| Some((entry.metadata().ok()?.modified().ok()?, entry.path()));
+    let mut files: Vec<_> = fs::read_dir(folder)?.flatten().filter_map(dated).collect();
+    files.sort();
+    for (_, oldest) in &files[..files.len().saturating_sub(MOST_FILES)] {
+        // Another process may have removed it first.
+        let _ = fs::remove_file(oldest);
+    }
+    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    file.write_all(bytes)?;
+    file.persist(path)?;
+    Ok(())
 }

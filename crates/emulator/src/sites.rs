@@ -26,15 +26,26 @@ pub struct Site {
     pub region: usize,
     /// A plain read whose value only decides or seeds an atomic on the same address, as in a compare-and-swap loop.
     pub seeds_atomic: bool,
-    /// Some thread has read one address here on two turns of a loop running.
+    /// Some thread has read one address here on two turns of a loop running, or by a compare-and-swap.
     pub polls: bool,
+    /// For an atomic that has run: the kernel may act on what it returns, as on a ticket.
+    pub is_result_used: Option<bool>,
     /// How the last struct that this site copied would move.
     pub copy: CopyShape,
 }
 
 impl Site {
     fn new(parent: SiteId, caller: Caller, access: Access) -> Site {
-        Site { parent, caller, access, region: 0, seeds_atomic: false, polls: false, copy: CopyShape::default() }
+        Site {
+            parent,
+            caller,
+            access,
+            region: 0,
+            seeds_atomic: false,
+            polls: false,
+            is_result_used: None,
+            copy: CopyShape::default(),
+        }
     }
 }
 
@@ -73,6 +84,10 @@ impl Sites {
             self.all.push(Site::new(key.1, caller, access));
             self.all.len() as SiteId - 1
         })
+    }
+
+    pub fn all(&self) -> &[Site] {
+        &self.all
     }
 
     /// The user's lines on the way to `site`, innermost first.

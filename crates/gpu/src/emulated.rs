@@ -1,7 +1,8 @@
 //! The emulator back end.
 
 use std::{
-    cell::RefCell,
+    cell::{Cell, RefCell},
+    collections::HashSet,
     io::{self, Write},
     ptr,
     sync::Arc,
@@ -9,7 +10,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use emulator::{BlockOrder, Outcome, Profile, Program};
+use emulator::{BlockOrder, Checking, Coverage, Outcome, Profile, Program};
 use hardware::{Chip, Dim3, texture::Sampler};
 use module::Module;
 
@@ -25,11 +26,15 @@ use crate::{
 pub struct Launched {
     pub module: &'static Module,
     pub kernel: &'static str,
+    pub grid: Dim3,
     pub block: Dim3,
     pub profile: Profile,
     pub printed: String,
     /// What its busiest block did, in the units of the emulator's timeout.
     pub most_work: u64,
+    /// To memory other than a thread's own: by all threads, and by the one that made most.
+    pub accesses: u64,
+    pub busiest_thread_accesses: u64,
 }
 
 pub struct Emulated {
@@ -37,7 +42,10 @@ pub struct Emulated {
     device: RefCell<emulator::Device>,
     programs: RefCell<Vec<(&'static Module, Arc<Program>)>>,
     profile: RefCell<Profile>,
+    coverage: Cell<Coverage>,
     kept: RefCell<Option<Vec<Launched>>>,
+    /// The kernels whose allowed races have been listed.
+    listed: RefCell<HashSet<&'static str>>,
 }
 
 impl Default for Emulated {
@@ -58,8 +66,11 @@ impl Default for Emulated {
             is_integrated: true,
             driver: None,
         };
-        let (device, programs, profile, kept) = Default::default();
-        Emulated { info, device, programs, profile, kept }
+        let mut device = emulator::Device::default();
+        // As `Gpu::alloc` promises.
+        device.settings.poison = u32::MAX;
+        let (programs, profile, coverage, kept, listed) = Default::default();
+        Emulated { info, device: device.into(), programs, profile, coverage, kept, listed }
     }
 }
 
@@ -69,7 +80,15 @@ impl Emulated {
     }
 
     pub fn set_block_order(&self, order: BlockOrder) {
-        self.device.borrow_mut().settings.block_order = order;
+        self.device.borrow_mut().settings.block_order = Some(order);
+    }
+
+    pub fn set_checking(&self, checking: Checking) {
+        self.device.borrow_mut().settings.checking = checking;
+    }
+
+    pub fn take_coverage(&self) -> Coverage {
+        self.coverage.take()
     }
 
     pub fn keep_launches(&self) -> Vec<Launched> {
@@ -141,15 +160,31 @@ impl Device for Emulated {
         let program = self.program(module)?;
         let shape = emulator::Launch { grid: launch.grid, block: launch.block, shared_bytes: launch.shared_bytes };
         let outcome = self.device.borrow_mut().launch(&program, kernel, shape, arguments);
-        let Outcome { faults, profile, printed, most_work } =
+        let Outcome { faults, profile, printed, work, coverage, .. } =
             outcome.with_context(|| format!("could not emulate `{kernel}`"))?;
         if let Some(kept) = &mut *self.kept.borrow_mut() {
-            kept.push(Launched { module, kernel, block: launch.block, profile: profile.clone(), printed, most_work });
+            kept.push(Launched {
+                module,
+                kernel,
+                grid: launch.grid,
+                block: launch.block,
+                profile: profile.clone(),
+                printed,
+                most_work: work.busiest_block,
+                accesses: work.accesses,
+                busiest_thread_accesses: work.busiest_thread_accesses,
+            });
         } else {
             // Standard error keeps a kernel's printf out of `--format json`.
             let _ = io::stderr().write_all(printed.as_bytes());
         }
+        if !faults.allowed.is_empty() && self.listed.borrow_mut().insert(kernel) {
+            let _ = writeln!(io::stderr(), "{}", faults.list_allowed().join("\n"));
+        }
         self.profile.borrow_mut().merge(profile);
+        let mut total = self.coverage.get();
+        total += coverage;
+        self.coverage.set(total);
         if faults.list.is_empty() { Ok(()) } else { Err(faults.into()) }
     }
 

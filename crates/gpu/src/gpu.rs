@@ -5,7 +5,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use emulator::{BlockOrder, Profile};
+use emulator::{BlockOrder, Checking, Coverage, Profile};
 use hardware::Arch;
 use module::Module;
 
@@ -151,7 +151,22 @@ impl Gpu {
         }
     }
 
-    /// The order in which the emulator starts blocks. A real GPU chooses its own.
+    /// Lets the emulator check only a sample of a slow launch's blocks. It checks all of them until this is called.
+    pub fn set_checking(&self, checking: Checking) {
+        if let BackEnd::Emulated(emulated) = &self.0.back_end {
+            emulated.set_checking(checking);
+        }
+    }
+
+    /// How many blocks the emulator checked in the launches since the last call. None on a real GPU.
+    pub fn take_coverage(&self) -> Option<Coverage> {
+        match &self.0.back_end {
+            BackEnd::Cuda(_) => None,
+            BackEnd::Emulated(emulated) => Some(emulated.take_coverage()),
+        }
+    }
+
+    /// The one order in which the emulator starts blocks, where it would try both. A real GPU chooses its own.
     pub fn set_block_order(&self, order: BlockOrder) {
         if let BackEnd::Emulated(emulated) = &self.0.back_end {
             emulated.set_block_order(order);

@@ -22,7 +22,7 @@ mod texture;
 
 pub use anyhow::Result;
 pub use bytemuck::{Pod, Zeroable, bytes_of};
-pub use emulator::{BlockOrder, Counts, Fault, FaultKind, Faults, Profile};
+pub use emulator::{BlockOrder, Checking, Counts, Coverage, Fault, FaultKind, Faults, Profile};
 pub use hardware::{
     Arch, Chip, Dim3, Limiter, Occupancy, Resources, WARP_SIZE,
     texture::{AddressMode, Filter, Sampler},

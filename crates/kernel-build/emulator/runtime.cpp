@@ -9,7 +9,17 @@ using namespace cuda100;
 
 namespace {
 
-enum class Stop : unsigned { BadIndex, Misaligned, DivideByZero, DivideOverflow, Assertion, Trap, Unsupported };
+enum class Stop : unsigned {
+  BadIndex,
+  Misaligned,
+  DivideByZero,
+  DivideOverflow,
+  Assertion,
+  Trap,
+  Unsupported,
+  Shift,
+  Cast
+};
 
 using Caller = const void*;
 
@@ -17,14 +27,15 @@ struct Hooks {
   void (*access)(const volatile void* address, Size bytes, Access kind, Caller);
   void (*enter)(Caller call, const void* frame, Caller);
   void (*exit)();
-  const uint3* (*builtins)();
+  const uint3* (*builtin)(Builtin);
   unsigned (*barrier)(Barrier, bool predicate, Caller);
   Bits (*warp)(WarpOp, unsigned mask, Bits value, int operand, int width, Caller);
-  Bits (*atomic)(volatile void* address, Size bytes, Update, Bits first, Bits second, Caller);
+  Bits (*atomic)(volatile void* address, Size bytes, Atomic, Scope, Update, Bits first, Bits second, Caller);
   void (*fence)(Scope);
-  void* (*shared)(const volatile void* key, Size bytes, Size element_bytes, const char* name, Caller);
+  void* (*shared)(const volatile void* key, Size bytes, Size element_bytes, Size align, const char* name, Caller);
   const Texel* (*fetch)(Bits texture, float x, float y, Caller);
   void (*local)(void* address, const void* initial_value, Size bytes, Size element_bytes, const char* name);
+  void (*unset)(void* address, Size bytes, const char* name);
   void (*loop)(unsigned first_line, unsigned last_line, Caller);
   void (*leave_kernel)(Caller);
   void (*limit_block)(unsigned most_threads, Caller);
@@ -93,27 +104,34 @@ void* fill(void* to, int value, Size bytes, Caller caller) {
 namespace cuda100 {
 
 uint3 builtin(Builtin which) {
-  const uint3& value = hooks.builtins()[static_cast<unsigned>(which)];
+  const uint3& value = *hooks.builtin(which);
   return {value.x, value.y, value.z};
 }
 unsigned barrier(Barrier kind, bool predicate) { return hooks.barrier(kind, predicate, CALLER); }
 Bits warp(WarpOp op, unsigned mask, Bits value, int operand, int width) {
   return hooks.warp(op, mask, value, operand, width, CALLER);
 }
-Bits atomic(volatile void* address, Size bytes, Update update, Bits first, Bits second) {
-  return hooks.atomic(address, bytes, update, first, second, CALLER);
+Bits atomic(volatile void* address, Size bytes, Atomic kind, Scope scope, Update update, Bits first, Bits second) {
+  return hooks.atomic(address, bytes, kind, scope, update, first, second, CALLER);
 }
 void fence(Scope scope) { hooks.fence(scope); }
-void* shared(const volatile void* key, Size bytes, Size element_bytes, const char* name) {
-  return hooks.shared(key, bytes, element_bytes, name, CALLER);
+void* shared(const volatile void* key, Size bytes, Size element_bytes, Size align, const char* name) {
+  return hooks.shared(key, bytes, element_bytes, align, name, CALLER);
 }
 Texel fetch(Bits texture, float x, float y) {
   const Texel& texel = *hooks.fetch(texture, x, y, CALLER);
   return {texel.x, texel.y, texel.z, texel.w};
 }
-void local(void* address, const void* initial_value, Size bytes, Size element_bytes, const char* name) {
-  hooks.local(address, initial_value, bytes, element_bytes, name);
+void* local(void* guarded, void* declared, Size bytes, Size element_bytes, const char* name) {
+  if (!hooks.local) return declared;
+  hooks.local(guarded, declared, bytes, element_bytes, name);
+  return guarded;
 }
+void unset(void* address, Size bytes, const char* name) {
+  if (hooks.unset) hooks.unset(address, bytes, name);
+}
+void* copy_bytes(void* to, const void* from, Size bytes) { return copy(to, from, bytes, CALLER); }
+void* set_bytes(void* to, int value, Size bytes) { return fill(to, value, bytes, CALLER); }
 void declare(Variable* variable, const void* initial_value) {
   move_bytes(static_cast<char*>(variable->address), static_cast<const char*>(initial_value), variable->bytes);
   variable->next = variables;
@@ -189,6 +207,13 @@ void __ubsan_handle_type_mismatch(const Check* check, Bits address) {
 }
 void __ubsan_handle_divrem_overflow(const Check*, Bits, Bits divisor) {
   halt(divisor == 0 ? Stop::DivideByZero : Stop::DivideOverflow, "", CALLER);
+}
+void __ubsan_handle_shift_out_of_bounds(const Check* check, Bits, Bits amount) {
+  hooks.stop(Stop::Shift, check->type->name, widen(check->index_type, amount), 1 << (check->type->info >> 1), CALLER);
+}
+// Here the record's second type is the cast's target.
+void __ubsan_handle_float_cast_overflow(const Check* check, Bits value) {
+  hooks.stop(Stop::Cast, check->index_type->name, value, check->type->info, CALLER);
 }
 // A GPU wraps on these. They are checked only because INT_MIN / -1, which kills a process, comes with them.
 void __ubsan_handle_add_overflow() {}

@@ -17,6 +17,7 @@ const FILES: &[(&str, &str)] = carried![
     "include/cuda100/reduce.cuh",
     "include/cuda100/scan.cuh",
     "include/cuda100/warp.cuh",
+    "emulator/fast.cpp",
     "emulator/half.cpp",
     "emulator/runtime.cpp",
     "emulator/include/cuda100_abi.h",
@@ -57,6 +58,7 @@ const EMPTY_HEADERS: &[&str] = &[
 pub const SHARED_INCLUDE: &str = "include";
 pub const EMULATOR_INCLUDE: &str = "emulator/include";
 pub const RUNTIME: &str = "emulator/runtime.cpp";
+pub const FAST_RUNTIME: &str = "emulator/fast.cpp";
 pub const HALF_ARITHMETIC: &str = "emulator/half.cpp";
 
 pub fn unpack(into: &Path) -> Result<()> {

@@ -46,6 +46,16 @@ pub struct Description {
     pub attach_offset: u64,
     /// The library's extent in memory.
     pub image_bytes: u64,
+    pub fast_build: Option<FastBuild>,
+}
+
+/// How to build the same kernels with no checks, from files that the first build left behind.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FastBuild {
+    /// The compiler and its arguments, short of `-o`.
+    pub command: Vec<String>,
+    /// Where the result is kept.
+    pub library: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

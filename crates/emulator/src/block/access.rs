@@ -2,31 +2,23 @@
 
 use std::slice;
 
-use hardware::WARP_SIZE;
-
-use super::{
-    Block, Flow,
-    findings::{Finding, Other, elements},
-};
+use super::{Block, Flow, findings::Finding};
 use crate::{
     FaultKind,
     abi::{Access, Caller},
     copies::CopyShape,
     fibers::STACK_BYTES,
-    race::{Contended, Probe, Record},
+    race::{Contended, Probe},
     region::Space,
     sites::SiteId,
 };
 
-/// No pointer into real memory is this small.
-const NULL_PAGES: u64 = 1 << 24;
-
 #[derive(Clone, Copy)]
-struct Touch {
-    address: u64,
-    bytes: usize,
-    kind: Access,
-    site: SiteId,
+pub(super) struct Touch {
+    pub address: u64,
+    pub bytes: usize,
+    pub kind: Access,
+    pub site: SiteId,
 }
 
 impl Block<'_> {
@@ -52,15 +44,17 @@ impl Block<'_> {
         if address & (width as u64 - 1) != 0 {
             return self.misaligned(address, width, site);
         }
+        if width > self.regions[region].sure_align {
+            self.note_wide_access(touch, region);
+        }
         if self.check_order(touch, region).is_err() {
             return self.abandon();
         }
         self.check_written(touch, region);
         self.progress.charge_access();
 
-        if kind == Access::Atomic {
-            let counts = self.counters.at(site);
-            *if space == Space::Shared { &mut counts.shared_atomics } else { &mut counts.global_atomics } += 1;
+        if kind.is_atomic() {
+            self.counters.add_atomic(site, space, address..address + bytes as u64);
         } else {
             self.counters.add(self.current, site, space, kind, address, width);
             let mut piece = address + width as u64;
@@ -110,7 +104,7 @@ impl Block<'_> {
             return if touch.kind.writes() { Err(Contended) } else { Ok(()) };
         };
         if touch.kind.is_strong() && touch.kind.reads() {
-            self.order.acquire(self.current, touch.address);
+            self.order.observe(self.current, touch.address);
         }
         let (record, is_shared) = (self.order.record(self.current, touch.site), region.space == Space::Shared);
         let mut probe =
@@ -138,7 +132,7 @@ impl Block<'_> {
         }
         if touch.kind.reads() {
             let may_be_padding = flags[0] != 0 && self.sites[touch.site].copy.may_be_padded;
-            if !may_be_padding && !self.has_casualty {
+            if !may_be_padding && !self.has_casualty && !region.shows_an_unseen_write(touch.address) {
                 self.uninitialized(touch);
             }
         }
@@ -149,93 +143,9 @@ impl Block<'_> {
     }
 
     /// Such as ``thread 3 of block 0 reads element 7 of `tile` ``.
-    fn describe(&self, touch: Touch) -> String {
+    pub(super) fn describe(&self, touch: Touch) -> String {
         let element = self.regions[self.sites[touch.site].region].element(touch.address);
         format!("{} {} {element}", self.me(), touch.kind.verb())
-    }
-
-    #[cold]
-    fn out_of_bounds(&mut self, touch: Touch) -> Flow {
-        self.report(FaultKind::OutOfBounds, touch.site, |block| {
-            let who = format!("{} {}", block.me(), touch.kind.verb());
-            let near = block.regions.iter().find(|it| it.space != Space::Private && it.is_near(touch.address));
-            let Some(region) = near else {
-                return if touch.address < NULL_PAGES {
-                    Finding::new(
-                        format!("{who} through a null pointer"),
-                        "pass a buffer that was allocated on the device",
-                    )
-                } else {
-                    let cure =
-                        "look for a negative index in an unsigned type, an overflow, or a pointer to host memory";
-                    Finding::new(format!("{who} memory that is far from every buffer"), cure)
-                };
-            };
-            let (element, len) = (region.element(touch.address), region.elements());
-            match region.space {
-                Space::Freed => Finding::new(
-                    format!("{who} {element}, which was freed"),
-                    "keep the buffer alive until the last kernel that uses it has run",
-                ),
-                _ if region.holds(touch.address, touch.bytes) => Finding::new(
-                    format!("{who} {element}, which is constant memory"),
-                    "only the host can write constant memory; use a __device__ variable or a buffer",
-                ),
-                space => {
-                    let width = if touch.bytes > region.element_bytes {
-                        format!(" {} bytes at", touch.bytes)
-                    } else {
-                        "".into()
-                    };
-                    let cure = match space {
-                        Space::Global => {
-                            "guard the index, as in `if (i < n)`: a grid usually has more threads than elements"
-                        }
-                        Space::Shared => {
-                            "size the array for the block, or for `extern __shared__` pass its bytes at the launch"
-                        }
-                        _ => "keep the index below the array's length",
-                    };
-                    Finding::new(format!("{who}{width} {element}, which has {}", elements(len)), cure)
-                }
-            }
-        });
-        self.kill()
-    }
-
-    #[cold]
-    pub(super) fn misaligned(&mut self, address: u64, align: usize, site: SiteId) -> Flow {
-        self.report(FaultKind::Misaligned, site, |block| {
-            let place = match block.regions.iter().find(|it| it.space != Space::Private && it.is_near(address)) {
-                Some(region) => format!("byte {} of {}", address.wrapping_sub(region.start) as i64, region.name),
-                None => "an address".to_owned(),
-            };
-            Finding::new(
-                format!("{} accesses {place} as a type that must start at a multiple of {align} bytes", block.me()),
-                "cast to a wider type only where the offset is a multiple of its size, and take the rest one at a time",
-            )
-        });
-        self.kill()
-    }
-
-    #[cold]
-    fn race(&mut self, touch: Touch, rival: Record) {
-        let is_in_warp = rival.block as usize == self.index && rival.thread() / WARP_SIZE == self.current / WARP_SIZE;
-        self.report_pair(FaultKind::Race, touch.site, Some(Other { site: rival.site(), is_in_warp }), |block| {
-            let (other, verb) = (block.name(rival.block as usize, rival.thread()), block.sites[rival.site()].access.verb());
-            let is_update = touch.kind.writes() && verb != "reads" || block.line(touch.site) == block.line(rival.site());
-            let cure = if rival.block as usize != block.index {
-                "blocks run in any order: give each its own element, use an atomic, or split the work into two launches"
-            } else if is_update {
-                "give each thread its own element, use an atomic, or read, then __syncthreads(), then write"
-            } else if is_in_warp {
-                "put __syncthreads() between the two, or __syncwarp() if only one warp is involved: lanes need not run in step"
-            } else {
-                "put __syncthreads() between the two; a loop that reuses a tile needs one after reading it, too"
-            };
-            Finding::new(format!("{}, which {other} {verb}, with nothing to order the two", block.describe(touch)), cure)
-                .note(block.line(rival.site()), format!("{other} {verb} it here"))
-        });
     }
 
     #[cold]
@@ -248,6 +158,7 @@ impl Block<'_> {
                 _ => "a new buffer holds garbage: upload to it or fill it with zeros before the launch",
             };
             Finding::new(format!("{} before anything has written it", block.describe(touch)), cure)
+                .touching(touch.address)
         });
     }
 }

@@ -35,11 +35,7 @@ impl Block<'_> {
         self.order.barrier();
         for thread in &mut self.threads {
             if let Status::AtBarrier { kind, .. } = thread.status {
-                thread.answer = match kind {
-                    Barrier::Plain | Barrier::Count => yes,
-                    Barrier::And => u64::from(yes == waiting),
-                    Barrier::Or => u64::from(yes > 0),
-                };
+                thread.answer = kind.answer(yes, waiting);
                 (thread.status, thread.loop_turns, thread.poll) = (Status::Ready, 0, Poll::default());
             }
         }

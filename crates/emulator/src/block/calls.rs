@@ -32,6 +32,10 @@ pub struct LocalArray {
 }
 
 impl LocalArray {
+    pub(super) fn holds(&self, address: u64) -> bool {
+        address.wrapping_sub(self.start) < self.bytes as u64
+    }
+
     #[inline]
     fn is_overrun_by(&self, start: u64, end: u64) -> bool {
         let own_end = self.start + self.bytes as u64;
@@ -55,8 +59,9 @@ impl Block<'_> {
 
     #[inline]
     pub fn exit(&mut self) {
-        let Thread { frames, locals, .. } = &mut self.threads[self.current];
+        let Thread { frames, locals, unset, .. } = &mut self.threads[self.current];
         frames.pop();
+        unset.leave_frames_past(frames.len());
         while locals.pop_if(|&mut (depth, _)| depth > frames.len()).is_some() {}
         self.context = frames.last().map_or(ROOT, |frame| frame.context);
     }
@@ -82,6 +87,9 @@ impl Block<'_> {
         let overrun = self.threads[self.current].locals.iter().find(|(_, local)| local.is_overrun_by(address, end));
         if overrun.is_some() || is_past_kernel || frames.iter().rev().take(8).any(hits) {
             return self.overrun(overrun.map(|&(_, local)| local), address, kind, caller);
+        }
+        if self.threads[self.current].unset.any() {
+            self.access_unset(address..end, kind, caller);
         }
         Flow::Continue
     }

@@ -8,17 +8,53 @@ use module::Location;
 use rustc_hash::FxHashMap;
 
 use super::{Block, Flow};
-use crate::{Counts, Fault, FaultKind, LineProfile, Note, Profile, sites::SiteId};
+use crate::{
+    Counts, Fault, FaultKind, LineProfile, Note, Profile,
+    fault::Allowed,
+    footprint::Footprint,
+    outcome::{Printed, Work},
+    sites::SiteId,
+    words,
+};
 
-/// As on a GPU, where printf writes to a buffer of 1 MiB.
-const MOST_PRINTED_BYTES: usize = 1 << 20;
-
+#[derive(Default)]
 pub struct Findings {
     pub faults: Vec<Fault>,
+    pub allowed: Vec<Allowed>,
     pub profile: Profile,
-    /// With the block that printed each piece.
-    pub printed: Vec<(usize, String)>,
-    pub most_work: u64,
+    pub printed: Printed,
+    pub footprint: Footprint,
+    pub work: Work,
+    /// A thread was stopped, where a GPU would end the whole launch.
+    pub has_casualty: bool,
+    /// Another order of blocks could take some thread another way.
+    pub heeds_block_order: bool,
+    pub needs_interleaving: bool,
+}
+
+impl Findings {
+    /// Adds what another worker found, or a later pass over other blocks.
+    pub fn merge(&mut self, other: Findings) {
+        let is_same = |a: &Fault, b: &Fault| (a.kind, a.location) == (b.kind, b.location);
+        for fault in other.faults {
+            match self.faults.iter_mut().find(|known| is_same(known, &fault)) {
+                Some(known) => known.count += fault.count,
+                None => self.faults.push(fault),
+            }
+        }
+        for allowed in other.allowed {
+            if !self.allowed.iter().any(|known| is_same(&known.fault, &allowed.fault)) {
+                self.allowed.push(allowed);
+            }
+        }
+        self.profile.merge(other.profile);
+        self.printed.merge(other.printed);
+        self.footprint.merge(other.footprint);
+        self.work.merge(other.work);
+        self.has_casualty |= other.has_casualty;
+        self.heeds_block_order |= other.heeds_block_order;
+        self.needs_interleaving |= other.needs_interleaving;
+    }
 }
 
 /// The words of a fault, which are put together only the first time that it happens.
@@ -26,15 +62,26 @@ pub(super) struct Finding {
     message: String,
     cure: &'static str,
     note: Option<Note>,
+    address: Option<u64>,
+    /// The site to blame, when that is not where the fault came to light.
+    cause: Option<SiteId>,
 }
 
 impl Finding {
     pub fn new(message: String, cure: &'static str) -> Finding {
-        Finding { message, cure, note: None }
+        Finding { message, cure, note: None, address: None, cause: None }
     }
 
     pub fn note(self, location: Location, text: String) -> Finding {
         Finding { note: Some(Note { location, text }), ..self }
+    }
+
+    pub fn touching(self, address: u64) -> Finding {
+        Finding { address: Some(address), ..self }
+    }
+
+    pub fn blaming(self, site: SiteId) -> Finding {
+        Finding { cause: Some(site), ..self }
     }
 }
 
@@ -52,13 +99,21 @@ struct Key {
     other: Option<Other>,
 }
 
+pub(super) struct Entry {
+    key: Key,
+    fault: Fault,
+    /// For a race of two writes: each so far stored what was there already.
+    pub has_equal_values: Option<bool>,
+}
+
 #[derive(Default)]
 pub struct Log {
     /// In the order found.
-    faults: Vec<(Key, Fault)>,
+    pub(super) entries: Vec<Entry>,
     positions: FxHashMap<Key, usize>,
-    printed: Vec<(usize, String)>,
-    printed_bytes: usize,
+    printed: Printed,
+    work: Work,
+    had_casualty: bool,
     is_halted: bool,
     refusal: Option<String>,
 }
@@ -87,38 +142,53 @@ impl Block<'_> {
     }
 
     pub fn print(&mut self, text: &str) {
-        self.log.printed_bytes += text.len();
-        if self.log.printed_bytes <= MOST_PRINTED_BYTES {
-            self.log.printed.push((self.index, text.to_owned()));
-        }
+        self.log.printed.add(self.index, text);
+    }
+
+    /// Called as each block ends.
+    pub(super) fn tally_work(&mut self) {
+        let accesses = || self.threads.iter().map(|thread| thread.accesses);
+        let (total, busiest_thread_accesses) = (self.progress.spent(), accesses().max().unwrap_or(0));
+        self.log.work.merge(Work { total, busiest_block: total, accesses: accesses().sum(), busiest_thread_accesses });
+        self.log.had_casualty |= self.has_casualty;
+        self.pass.charge(total);
     }
 
     pub(super) fn report(&mut self, kind: FaultKind, site: SiteId, word: impl FnOnce(&Self) -> Finding) {
         self.report_pair(kind, site, None, word);
     }
 
+    /// Returns the fault's place in the log.
     pub(super) fn report_pair(
         &mut self,
         kind: FaultKind,
         site: SiteId,
         other: Option<Other>,
         word: impl FnOnce(&Self) -> Finding,
-    ) {
+    ) -> Option<usize> {
         if self.pass.is_optimistic {
             // Which thread met a fault first would depend on the cores.
-            return self.pass.is_abandoned.store(true, Relaxed);
+            self.pass.is_abandoned.store(true, Relaxed);
+            return None;
         }
         let key = Key { kind, site, other };
         if let Some(&position) = self.log.positions.get(&key) {
-            self.log.faults[position].1.count += 1;
-            return;
+            self.log.entries[position].fault.count += 1;
+            return Some(position);
         }
-        let (Finding { message, cure, note }, location) = (word(self), self.line(site));
+        let Finding { message, cure, note, address, cause } = word(self);
+        let (site, position) = (cause.unwrap_or(site), self.log.entries.len());
+        let location = self.line(site);
         let outermost = self.sites.lines(site, self.pass.program).last().filter(|&line| line != location);
         let call = outermost.map(|location| Note { location, text: "reached through this call".to_owned() });
-        let notes = note.into_iter().chain(call).collect();
-        self.log.positions.insert(key, self.log.faults.len());
-        self.log.faults.push((key, Fault { kind, location, message, notes, cure, count: 1 }));
+        let fault = Fault {
+            notes: note.into_iter().chain(call).collect(),
+            address,
+            ..Fault::new(kind, location, message, cure)
+        };
+        self.log.positions.insert(key, position);
+        self.log.entries.push(Entry { key, fault, has_equal_values: None });
+        Some(position)
     }
 
     pub(super) fn line(&self, site: SiteId) -> Location {
@@ -154,27 +224,68 @@ impl Block<'_> {
                 profile.add_line(LineProfile { location, counts: tally.counts, description, worst: tally.worst });
             }
         }
-        let most_work = self.progress.most_work();
-        Ok(Findings { faults: self.distinct_faults(), profile, printed: self.log.printed, most_work })
+        let (faults, allowed) = self.distinct_faults();
+        Ok(Findings {
+            faults,
+            allowed,
+            profile,
+            heeds_block_order: !self.log.entries.is_empty() || self.acts_on_other_blocks(),
+            needs_interleaving: self.progress.needs_interleaving,
+            footprint: self.counters.footprint.unwrap_or_default(),
+            printed: self.log.printed,
+            work: self.log.work,
+            has_casualty: self.log.had_casualty,
+        })
     }
 
-    fn distinct_faults(&self) -> Vec<Fault> {
-        let real: Vec<&(Key, Fault)> = self.log.faults.iter().filter(|(key, _)| !self.is_excused(*key)).collect();
+    fn distinct_faults(&self) -> (Vec<Fault>, Vec<Allowed>) {
+        let (mut real, mut allowed) = (Vec::new(), Vec::<Allowed>::new());
+        for Entry { key, fault, has_equal_values } in &self.log.entries {
+            let (mut fault, has_equal_values) = (fault.clone(), *has_equal_values == Some(true));
+            let Some(other) = key.other.filter(|_| key.kind == FaultKind::Race) else {
+                real.push((*key, fault));
+                continue;
+            };
+            if self.is_intended(key.site, other, has_equal_values) {
+                continue;
+            }
+            if has_equal_values {
+                super::races::say_values_are_equal(&mut fault);
+            }
+            let mut lines = [key.site, other.site].into_iter().flat_map(|it| self.sites.lines(it, self.pass.program));
+            match lines.find_map(|at| Some((at, words::allowance(&self.pass.program.description, at)?))) {
+                None => real.push((*key, fault)),
+                Some((location, "")) => {
+                    let text = "the comment allows nothing, because it gives no reason".to_owned();
+                    fault.notes.push(Note { location, text });
+                    real.push((*key, fault));
+                }
+                Some(_) if allowed.iter().any(|known| known.fault.location == fault.location) => {}
+                Some((_, reason)) => allowed.push(Allowed { fault, reason: reason.to_owned() }),
+            }
+        }
+        (self.one_per_line(&real), allowed)
+    }
+
+    fn one_per_line(&self, real: &[(Key, Fault)]) -> Vec<Fault> {
         let lines = |key: Key| [self.line(key.site), self.line(key.other.map_or(key.site, |other| other.site))];
         let is_explained_by = |cause: FaultKind, line: Location| {
             real.iter().any(|(key, _)| key.kind == cause && lines(*key).contains(&line))
         };
 
         let mut distinct: Vec<([Location; 2], Fault)> = Vec::new();
-        for &&(key, ref fault) in &real {
+        for &(key, ref fault) in real {
             // A read that ran ahead of its write is a race, and a lane spinning on its neighbour needs no second report.
             let is_symptom = match key.kind {
                 FaultKind::Uninitialized => is_explained_by(FaultKind::Race, fault.location),
-                FaultKind::Race => lines(key).into_iter().all(|line| is_explained_by(FaultKind::WarpSpin, line)),
+                FaultKind::Race => lines(key).into_iter().any(|line| is_explained_by(FaultKind::WarpSpin, line)),
                 _ => false,
             };
             let [here, there] = lines(key);
-            match distinct.iter_mut().find(|(at, it)| it.kind == key.kind && (at[0] == here || *at == [there, here])) {
+            let is_told = |(at, told): &&mut ([Location; 2], Fault)| {
+                told.kind == key.kind && (told.location == fault.location || *at == [there, here])
+            };
+            match distinct.iter_mut().find(is_told) {
                 _ if is_symptom => {}
                 Some((_, earlier)) => earlier.count += fault.count,
                 None => distinct.push(([here, there], fault.clone())),
@@ -182,10 +293,6 @@ impl Block<'_> {
         }
         distinct.sort_by_key(|(_, fault)| (fault.kind, fault.location));
         distinct.into_iter().map(|(_, fault)| fault).collect()
-    }
-
-    fn is_excused(&self, key: Key) -> bool {
-        matches!((key.kind, key.other), (FaultKind::Race, Some(other)) if self.is_intended(key.site, other))
     }
 }
 

@@ -1,28 +1,33 @@
 //! One worker's state while it runs blocks, one after another. Each submodule handles one kind of event.
 
 mod access;
+mod alignment;
 mod barrier;
+mod bounds;
 mod calls;
 mod findings;
 mod intent;
 mod progress;
+mod races;
 mod scheduler;
 mod shared;
 mod stop;
 mod texture;
+mod unset;
 mod warp;
 
 use hardware::{Dim3, WARP_SIZE};
 
-use self::{calls::Frame, findings::Log, progress::Poll, shared::SharedArray};
-pub use self::{calls::LocalArray, findings::Findings, warp::WarpCall};
+use self::{calls::Frame, findings::Log, progress::Poll, shared::SharedArray, unset::UnsetLocals};
+pub use self::{calls::LocalArray, findings::Findings, progress::Effect};
 use crate::{
-    abi::{Access, Barrier, Caller},
+    abi::{Access, Barrier, Builtin, Caller},
     counters::Counters,
-    launch::Pass,
+    pass::Pass,
     race::Order,
     region::Region,
     sites::{ROOT, SiteId, Sites},
+    warp_call::WarpCall,
 };
 
 /// Whether the running thread goes on, or control returns to the scheduler.
@@ -65,6 +70,7 @@ struct Thread {
     frames: Vec<Frame>,
     /// Each with the number of frames that its function had.
     locals: Vec<(usize, LocalArray)>,
+    unset: UnsetLocals,
     returning_at: Option<SiteId>,
     /// The result of the call at which the thread waited.
     answer: u64,
@@ -73,13 +79,17 @@ struct Thread {
     plain_read_count: u8,
     loop_turns: u32,
     poll: Poll,
+    accesses: u64,
 }
 
 pub struct Block<'a> {
     pass: &'a Pass<'a>,
     index: usize,
+    /// Its place among the blocks of this pass, by which the record of an access names it.
+    slot: u32,
     /// `threadIdx`, `blockIdx`, `blockDim` and `gridDim`.
-    pub builtins: [[u32; 3]; 4],
+    builtins: [[u32; 3]; 4],
+    has_read_block_index: bool,
     /// The result of the latest texture read.
     pub texel: [f32; 4],
     threads: Vec<Thread>,
@@ -92,13 +102,15 @@ pub struct Block<'a> {
     progress: progress::Progress,
     regions: Vec<Region>,
     shared: Vec<SharedArray>,
+    wide_accesses: Vec<alignment::WideAccess>,
+    racing_write: Option<races::RacingWrite>,
     sites: Sites,
     order: Order,
     counters: Counters,
     log: Log,
 }
 
-fn triple(dim: Dim3) -> [u32; 3] {
+pub fn triple(dim: Dim3) -> [u32; 3] {
     dim.to_array().map(|axis| axis as u32)
 }
 
@@ -108,6 +120,8 @@ impl<'a> Block<'a> {
         Block {
             pass,
             index: 0,
+            slot: 0,
+            has_read_block_index: false,
             builtins: [[0; 3], [0; 3], triple(shape), triple(pass.launch.grid)],
             texel: [0.0; 4],
             threads: (0..count).map(|it| Thread { index: triple(shape.position(it)), ..Thread::default() }).collect(),
@@ -118,11 +132,18 @@ impl<'a> Block<'a> {
             progress: progress::Progress::new(pass.settings.work_per_block, pass.is_optimistic),
             regions: pass.regions.clone(),
             shared: Vec::new(),
+            wide_accesses: Vec::new(),
+            racing_write: None,
             sites: Sites::new(),
             order: Order::new(count),
-            counters: Counters::new(count.div_ceil(WARP_SIZE)),
+            counters: Counters::new(count.div_ceil(WARP_SIZE), pass.settings.keeps_footprint),
             log: Log::default(),
         }
+    }
+
+    pub fn builtin(&mut self, which: Builtin) -> &[u32; 3] {
+        self.has_read_block_index |= which == Builtin::BlockIdx;
+        &self.builtins[which as usize]
     }
 
     pub fn answer(&self) -> u64 {

@@ -8,7 +8,8 @@ use super::{
 };
 use crate::{
     FaultKind,
-    abi::{Access, Caller},
+    abi::{Access, Atomic, Caller},
+    region::Space,
     sites::SiteId,
 };
 
@@ -37,10 +38,22 @@ pub struct Poll {
     waiting_in: Option<Loop>,
 }
 
+/// What an atomic did.
+#[derive(Clone, Copy)]
+pub struct Effect {
+    pub operation: Atomic,
+    pub has_changed: bool,
+    /// Repeating it would change nothing more, as with a minimum or a compare-and-swap.
+    pub is_conditional: bool,
+}
+
 pub struct Progress {
+    /// Those of the running thread, since it was resumed.
+    pub accesses: u64,
+    /// Threads of one block have used `volatile` shared memory or waited for each other, so their interleaving matters.
+    pub needs_interleaving: bool,
     spent: u64,
     budget: u64,
-    most_by_earlier_blocks: u64,
     /// The outermost loop still turning as the budget ran out: its call depth, its line count negated, its site.
     endless: Option<(usize, i64, SiteId)>,
     anyone_waits: bool,
@@ -50,26 +63,27 @@ impl Progress {
     /// An optimistic pass gives up early, since a timeout would have to be replayed anyway.
     pub fn new(budget: u64, is_optimistic: bool) -> Progress {
         Progress {
+            accesses: 0,
+            needs_interleaving: false,
             spent: 0,
             budget: if is_optimistic { budget / 4 } else { budget },
-            most_by_earlier_blocks: 0,
             endless: None,
             anyone_waits: false,
         }
     }
 
-    pub fn most_work(&self) -> u64 {
-        self.most_by_earlier_blocks.max(self.spent)
+    pub fn spent(&self) -> u64 {
+        self.spent
     }
 
     pub fn start_block(&mut self) {
-        self.most_by_earlier_blocks = self.most_work();
         (self.spent, self.endless, self.anyone_waits) = (0, None, false);
     }
 
     #[inline(always)]
     pub fn charge_access(&mut self) {
         self.spent += ACCESS_COST;
+        self.accesses += 1;
     }
 
     #[inline(always)]
@@ -98,7 +112,7 @@ impl Block<'_> {
             self.sites[thread.poll.site].polls |= thread.poll.repeats > 1;
             if thread.poll.repeats >= POLLS_THAT_MEAN_WAITING {
                 thread.poll.waiting_in = Some(turning);
-                self.progress.anyone_waits = true;
+                (self.progress.anyone_waits, self.progress.needs_interleaving) = (true, true);
                 self.progress.spent += FRUITLESS_POLL_COST;
                 return self.switch(Status::Preempted);
             }
@@ -122,22 +136,33 @@ impl Block<'_> {
 
     pub(super) fn signal(&mut self, address: u64, kind: Access, site: SiteId) {
         if kind.writes() {
-            self.order.release(self.current, address);
+            self.order.release(self.current, address, kind == Access::BlockAtomic);
         }
+        self.progress.needs_interleaving |=
+            kind.is_volatile() && self.regions[self.sites[site].region].space == Space::Shared;
         match kind {
-            Access::VolatileLoad => self.poll(address, site),
+            Access::VolatileLoad => {
+                self.order.settle_observation(self.current, true);
+                self.poll(address, site);
+            }
             Access::VolatileStore => self.change(address, site),
             _ => {}
         }
     }
 
-    /// An atomic is conditional when repeating it would change nothing more, as with a minimum or a compare-and-swap.
-    pub fn after_atomic(&mut self, address: u64, changed: bool, is_conditional: bool, caller: Caller) {
-        let site = self.sites.intern(self.context, caller, Access::Atomic);
+    pub fn after_atomic(&mut self, address: u64, kind: Access, effect: Effect, caller: Caller) {
+        let site = self.sites.intern(self.context, caller, kind);
         for (read_address, read_site) in self.thread().plain_reads {
-            self.sites[read_site].seeds_atomic |= is_conditional && read_address == address;
+            self.sites[read_site].seeds_atomic |= effect.is_conditional && read_address == address;
         }
-        if changed { self.change(address, site) } else { self.poll(address, site) }
+        if self.sites[site].is_result_used.is_none() {
+            self.sites[site].is_result_used = Some(!self.discards_result(site));
+        }
+        let is_swap = effect.operation == Atomic::CompareAndSwap;
+        self.sites[site].polls |= is_swap;
+        // A compare-and-swap that succeeds takes a lock, which guards nothing until a fence follows.
+        self.order.settle_observation(self.current, !(is_swap && effect.has_changed));
+        if effect.has_changed { self.change(address, site) } else { self.poll(address, site) }
     }
 
     fn poll(&mut self, address: u64, site: SiteId) {

@@ -6,31 +6,36 @@ use super::{Block, Poll, Status, triple};
 use crate::{fibers::Fibers, hooks, sites::ROOT};
 
 impl Block<'_> {
-    pub fn run(&mut self, index: usize, fibers: &mut Fibers) {
-        self.start(index);
+    pub fn run(&mut self, slot: usize, fibers: &mut Fibers) {
+        self.start(slot);
         let warps = self.threads.len().div_ceil(WARP_SIZE);
         while !self.is_halted() {
             for warp in 0..warps {
                 self.run_warp(warp, fibers);
+                self.pass.watch_pace(slot, self.progress.spent());
             }
             if !self.wake_preempted() && !self.break_stuck_warp_calls() && !self.release_barrier() {
                 break;
             }
         }
+        self.judge_wide_accesses();
+        self.tally_work();
     }
 
-    fn start(&mut self, index: usize) {
-        self.index = index;
+    fn start(&mut self, slot: usize) {
+        let index = self.pass.blocks.index(slot);
+        (self.index, self.slot) = (index, slot as u32);
         self.builtins[1] = triple(self.pass.launch.grid.position(index));
         self.has_casualty = false;
         self.progress.start_block();
-        self.order.start_block(index);
+        self.order.start_block(slot);
         self.forget_shared_contents();
         for thread in &mut self.threads {
             thread.frames.clear();
             thread.locals.clear();
+            thread.unset.clear();
             (thread.status, thread.returning_at, thread.poll) = (Status::Ready, None, Poll::default());
-            (thread.loop_turns, thread.plain_reads) = Default::default();
+            (thread.loop_turns, thread.plain_reads, thread.accesses) = Default::default();
         }
     }
 
@@ -56,7 +61,11 @@ impl Block<'_> {
         self.context = self.threads[thread].frames.last().map_or(ROOT, |frame| frame.context);
         self.stack_low = fibers.prepare(thread);
         self.progress.charge_switch();
-        if hooks::lend(self, || fibers.resume(thread)) {
+        let has_returned = hooks::lend(self, || fibers.resume(thread));
+        self.threads[thread].accesses += std::mem::take(&mut self.progress.accesses);
+        self.compare_racing_write();
+        self.report_unset_read();
+        if has_returned {
             let thread = self.thread();
             thread.status = thread.returning_at.map_or(Status::Finished, |site| Status::Returned { site });
         } else if !matches!(self.thread().status, Status::Killed) {

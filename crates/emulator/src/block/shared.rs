@@ -21,8 +21,7 @@ impl Block<'_> {
     pub fn declare_shared(
         &mut self,
         key: u64,
-        bytes: usize,
-        element_bytes: usize,
+        [bytes, element_bytes, align]: [usize; 3],
         name: impl FnOnce() -> String,
         caller: Caller,
     ) -> Flow {
@@ -31,22 +30,31 @@ impl Block<'_> {
             return Flow::Continue;
         }
         let launch = self.pass.launch;
-        let declared: usize = self.shared.iter().filter(|array| array.key != DYNAMIC).map(|it| it.allocation.len).sum();
+        let declared: usize = self.static_shared().map(|it| it.len).sum();
         if let Err(message) = self.pass.settings.chip.check_shared(declared + bytes, launch.shared_bytes) {
             let site = self.site(caller);
             let cure = "use smaller tiles: static arrays and dynamic shared memory count together";
             self.report(FaultKind::LaunchLimit, site, |_| Finding::new(message, cure));
             return self.halt();
         }
-        match Allocation::new(if key == DYNAMIC { launch.shared_bytes } else { bytes }, element_bytes) {
+        match Allocation::new(
+            if key == DYNAMIC { launch.shared_bytes } else { bytes },
+            element_bytes,
+            self.pass.settings.poison,
+        ) {
             Ok(allocation) => {
                 self.thread().answer = allocation.address();
-                self.regions.push(Region::of(&allocation, Space::Shared, format!("shared `{}`", name())).watched());
+                let region = Region::of(&allocation, Space::Shared, format!("shared `{}`", name()));
+                self.regions.push(Region { sure_align: align, ..region }.watched());
                 self.shared.push(SharedArray { key, allocation });
                 Flow::Continue
             }
             Err(error) => self.give_up(format!("the system refused memory for a shared array: {error}")),
         }
+    }
+
+    pub(super) fn static_shared(&self) -> impl Iterator<Item = &Allocation> {
+        self.shared.iter().filter(|array| array.key != DYNAMIC).map(|array| &array.allocation)
     }
 
     pub(super) fn forget_shared_contents(&mut self) {

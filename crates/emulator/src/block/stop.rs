@@ -1,6 +1,6 @@
 //! Mistakes that the compiled code finds by itself: a bad index, a division by zero, a failed assertion.
 
-use super::{Block, Flow, findings::Finding};
+use super::{Block, Flow, bounds::BEFORE_THE_START, findings::Finding};
 use crate::{
     FaultKind,
     abi::{Caller, Stop},
@@ -8,19 +8,40 @@ use crate::{
     words::is_word,
 };
 
+fn shown_float(bits: u64, width: u64) -> String {
+    match width {
+        32 => format!("{:?}", f32::from_bits(bits as u32)),
+        64 => format!("{:?}", f64::from_bits(bits)),
+        _ => "a number".to_owned(),
+    }
+}
+
 impl Block<'_> {
     #[cold]
     pub fn stop(&mut self, why: Stop, detail: &str, [first, second]: [u64; 2], caller: Caller) -> Flow {
         let site = self.site(caller);
         let (kind, problem, cure) = match why {
-            // A local array lives in registers on a GPU, where alignment has no meaning.
-            Stop::Misaligned if self.is_on_stack(first) || first == 0 => return Flow::Continue,
+            Stop::Misaligned if first == 0 => return Flow::Continue,
+            Stop::Misaligned if self.is_on_stack(first) => return self.misaligned_local(first, second as usize, site),
             Stop::Misaligned => return self.misaligned(first, second as usize, site),
             Stop::Unsupported => return self.unsupported(detail, site),
             Stop::BadIndex => (
                 FaultKind::OutOfBounds,
                 format!("uses index {} in {}, whose type is {detail}", first as i64, self.arrays_on_line(site)),
-                "keep each index below the length of its own dimension",
+                match first as i32 {
+                    ..0 => BEFORE_THE_START,
+                    _ => "keep each index below the length of its own dimension",
+                },
+            ),
+            Stop::Shift => (
+                FaultKind::OutOfRange,
+                format!("shifts a value of {second} bits by {}", first as i64),
+                "keep the amount below the type's width, or shift a wider type. A GPU and a CPU differ here, and nvcc may assume that it never happens",
+            ),
+            Stop::Cast => (
+                FaultKind::OutOfRange,
+                format!("converts {} to {detail}, which cannot hold it", shown_float(first, second)),
+                "clamp the value first with fminf and fmaxf, or convert it with __float2int_rz or its kin, which saturate",
             ),
             Stop::DivideByZero => (
                 FaultKind::DivisionByZero,
@@ -40,7 +61,7 @@ impl Block<'_> {
             Stop::Trap => (FaultKind::Assertion, "calls __trap()".to_owned(), "check the condition that leads here"),
         };
         self.report(kind, site, |block| Finding::new(format!("{} {problem}", block.me()), cure));
-        self.kill()
+        if kind == FaultKind::OutOfRange { Flow::Continue } else { self.kill() }
     }
 
     pub fn limit_block(&mut self, most_threads: usize, caller: Caller) -> Flow {

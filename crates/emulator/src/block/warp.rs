@@ -7,34 +7,8 @@ use crate::{
     FaultKind,
     abi::{Caller, WarpOp},
     sites::SiteId,
+    warp_call::{UNDEFINED, WarpCall},
 };
-
-/// What a lane gets from one that took no part: a NaN, or -1, so that using it shows in the result.
-const UNDEFINED: u64 = u64::MAX;
-
-#[derive(Clone, Copy)]
-pub struct WarpCall {
-    pub op: WarpOp,
-    pub mask: u32,
-    pub value: u64,
-    pub operand: i32,
-    pub width: i32,
-}
-
-impl WarpCall {
-    /// The lane whose value a shuffle gives to `lane`, as PTX defines `shfl.sync`.
-    fn source(&self, lane: usize) -> usize {
-        let (width, operand) = (self.width as usize, self.operand as usize % WARP_SIZE);
-        let (first, last) = (lane & !(width - 1), lane | (width - 1));
-        match self.op {
-            WarpOp::Index => first + operand % width,
-            WarpOp::Up if lane >= first + operand => lane - operand,
-            WarpOp::Down if lane + operand <= last => lane + operand,
-            WarpOp::Xor if lane ^ operand <= last => lane ^ operand,
-            _ => lane,
-        }
-    }
-}
 
 impl Block<'_> {
     pub fn arrive_at_warp_call(&mut self, mut call: WarpCall, caller: Caller) -> Flow {
@@ -50,6 +24,7 @@ impl Block<'_> {
             self.thread().answer = UNDEFINED;
             return Flow::Continue;
         }
+        self.offer_to_warp(call);
         self.switch(Status::AtWarpCall { call, site })
     }
 
@@ -91,10 +66,10 @@ impl Block<'_> {
     /// The call of the lowest lane in `waiting`, and the lanes that are making the same one.
     fn first_group(&self, warp: usize, waiting: u32) -> Option<(WarpCall, SiteId, u32)> {
         let Status::AtWarpCall { call, site } = self.warp(warp)[lanes(waiting).next()?].status else { return None };
-        let present = self.lanes_where(warp, |status| {
-            matches!(status, Status::AtWarpCall { call: other, site: at }
-                if (other.op, other.mask) == (call.op, call.mask) && (call.op != WarpOp::ActiveMask || *at == site))
-        });
+        let present = self.lanes_where(
+            warp,
+            |status| matches!(status, Status::AtWarpCall { call: other, site: at } if call.meets(other, *at == site)),
+        );
         Some((call, site, present))
     }
 
@@ -117,16 +92,15 @@ impl Block<'_> {
         }
         let ballot: u32 = lanes(present).map(|lane| u32::from(calls[lane].value != 0) << lane).sum();
         for lane in lanes(present) {
-            let answer = match call.op {
-                WarpOp::Sync | WarpOp::ActiveMask => u64::from(present),
-                WarpOp::Ballot => u64::from(ballot),
-                WarpOp::Any => u64::from(ballot != 0),
-                WarpOp::All => u64::from(ballot == present),
-                WarpOp::Index | WarpOp::Up | WarpOp::Down | WarpOp::Xor => match calls[lane].source(lane) {
-                    source if present >> source & 1 == 1 => calls[source].value,
-                    source => self.read_from_absent(first_thread + lane, source, call, site),
-                },
-            };
+            let answer = call.vote(present, ballot).unwrap_or_else(|| match calls[lane].source(lane) {
+                source if present >> source & 1 == 0 => self.read_from_absent(first_thread + lane, source, call, site),
+                source => {
+                    if call.op == WarpOp::Index {
+                        self.take_from_lane(first_thread + source);
+                    }
+                    calls[source].value
+                }
+            });
             let thread = &mut self.threads[first_thread + lane];
             (thread.status, thread.answer) = (Status::Ready, answer);
         }

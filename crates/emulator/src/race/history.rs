@@ -23,18 +23,35 @@ impl Probe<'_> {
 
     #[inline(always)]
     fn must_follow(&mut self, earlier: Record) {
-        if !self.follows(earlier) {
+        if self.follows(earlier) {
+            return;
+        }
+        let is_plain_read = !self.kind.writes() && !self.kind.is_strong();
+        if is_plain_read || !self.order.has_glimpsed(earlier, self.record.thread()) {
             self.rival.get_or_insert(earlier);
         }
     }
 
-    /// Whether two volatile accesses are a flag, or only a race in disguise, is decided once the launch has ended.
-    fn must_follow_if_volatile(&mut self, earlier: Pair) {
+    /// Two atomics conflict only when the scope of one leaves the other out. Whether a volatile access is a flag, or
+    /// only a race in disguise, is decided once the launch has ended.
+    fn must_follow_strong(&mut self, earlier: Pair) {
         for earlier in earlier.0 {
-            if self.kind.is_volatile() && self.sites[earlier.site()].access.is_volatile() {
+            let kinds = [self.kind, self.sites[earlier.site()].access];
+            let is_out_of_scope = kinds.contains(&Access::BlockAtomic) && earlier.block != self.record.block;
+            if is_out_of_scope || kinds.iter().any(|kind| kind.is_volatile()) {
                 self.must_follow(earlier);
             }
         }
+    }
+
+    /// The block that draws the last ticket may reset the counter: its own atomic came after those of the other blocks.
+    /// If it only happened to, the other order of blocks shows that.
+    fn without_earlier_tickets(&self, writes: Pair) -> Pair {
+        let [latest, furthest] = writes.0;
+        let is_ticket = |record: Record| self.sites[record.site()].is_result_used == Some(true);
+        let has_drawn_last = latest.block == self.record.block && furthest.block != latest.block;
+        let is_reset = self.kind.writes() && !self.kind.is_atomic();
+        if is_reset && has_drawn_last && is_ticket(latest) && is_ticket(furthest) { Pair([latest; 2]) } else { writes }
     }
 }
 
@@ -118,17 +135,17 @@ impl History {
                 probe.must_follow(self.write);
                 if probe.kind.writes() {
                     self.reads.must_precede(probe);
-                    probe.must_follow_if_volatile(*reads);
-                    probe.must_follow_if_volatile(*writes);
+                    probe.must_follow_strong(probe.without_earlier_tickets(*writes));
+                    probe.must_follow_strong(*reads);
                     writes.add(probe);
                 } else {
-                    probe.must_follow_if_volatile(*writes);
+                    probe.must_follow_strong(*writes);
                     reads.add(probe);
                 }
             }
             Some(&mut Rare::Strong { reads, writes }) => {
                 self.visit_plain(probe);
-                writes.must_precede(probe);
+                probe.without_earlier_tickets(writes).must_precede(probe);
                 if probe.kind.writes() {
                     reads.must_precede(probe);
                     self.rare = None;

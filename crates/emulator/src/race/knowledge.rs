@@ -43,7 +43,7 @@ pub struct Knowledge {
 }
 
 impl Knowledge {
-    pub fn add_fence(&mut self, fence: Fence, earlier: [Known; 3], time: u32) -> Known {
+    pub fn add_fence(&mut self, fence: Fence, earlier: [Known; 4], time: u32) -> Known {
         self.add(Node { time, fence: Some(fence), parents: earlier.into_iter().flatten().collect() })
     }
 

@@ -12,7 +12,13 @@ use crate::{abi::Scope, sites::SiteId};
 /// What a thread has learned from flags, and what its next flag would tell.
 #[derive(Clone, Copy, Default)]
 struct Signals {
+    /// What it has read in a flag, and then fenced.
     acquired: Known,
+    /// What it has read in a flag. Until a fence, nvcc and the L1 cache may serve a plain read from before that.
+    glimpsed: Known,
+    /// What its next fence will acquire, by that fence's scope.
+    seen_in_block: Known,
+    seen_on_device: Known,
     fenced_for_block: Known,
     fenced_for_device: Known,
 }
@@ -30,6 +36,8 @@ pub struct Order {
     /// What reading each address tells a thread of any block, and a thread of this one.
     device_flags: FxHashMap<u64, Known>,
     block_flags: FxHashMap<u64, Known>,
+    /// What the access that is being checked has read in its flag.
+    observation: Known,
 }
 
 impl Order {
@@ -44,6 +52,7 @@ impl Order {
             knowledge: Knowledge::default(),
             device_flags: FxHashMap::default(),
             block_flags: FxHashMap::default(),
+            observation: None,
         }
     }
 
@@ -79,6 +88,18 @@ impl Order {
         self.block_has_signals && self.knowledge.covers(self.signals[thread].acquired, earlier)
     }
 
+    /// Whether a flag that the thread has read and not yet fenced puts `earlier` before all but its plain reads.
+    #[cold]
+    pub fn has_glimpsed(&mut self, earlier: Record, thread: usize) -> bool {
+        self.knowledge.covers(self.signals[thread].glimpsed, earlier)
+            || self.knowledge.covers(self.observation, earlier)
+    }
+
+    /// Whether a fence after the flags that the thread has read would put `earlier` first.
+    pub fn lacks_only_a_fence(&mut self, earlier: Record, thread: usize) -> bool {
+        self.knowledge.covers(self.signals[thread].seen_on_device, earlier)
+    }
+
     pub fn has_seen_a_fence(&self) -> bool {
         !self.knowledge.is_empty()
     }
@@ -110,11 +131,16 @@ impl Order {
         let mut pool = |part: fn(&Signals) -> Known| {
             self.knowledge.join(threads.clone().map(|thread| part(&self.signals[thread])), self.now)
         };
-        let pooled = Signals {
+        let mut pooled = Signals {
             acquired: pool(|signals| signals.acquired),
+            glimpsed: pool(|signals| signals.glimpsed),
+            seen_in_block: pool(|signals| signals.seen_in_block),
+            seen_on_device: pool(|signals| signals.seen_on_device),
             fenced_for_block: pool(|signals| signals.fenced_for_block),
             fenced_for_device: pool(|signals| signals.fenced_for_device),
         };
+        // A barrier is a fence for the block.
+        pooled.acquired = self.knowledge.join([pooled.acquired, pooled.seen_in_block].into_iter(), self.now);
         threads.for_each(|thread| self.signals[thread] = pooled);
     }
 
@@ -125,18 +151,21 @@ impl Order {
         let lanes = lanes.iter().any(|&time| time > self.last_barrier).then(|| Box::new(lanes));
         let fence = Fence { block: self.block, thread, last_barrier: self.last_barrier, lanes };
         let signals = &mut self.signals[thread];
-        let earlier = [signals.acquired, signals.fenced_for_block, signals.fenced_for_device];
+        let seen = if scope == Scope::Block { signals.seen_in_block } else { signals.seen_on_device };
+        signals.acquired = self.knowledge.join([signals.acquired, seen].into_iter(), self.now);
+        let earlier = [signals.acquired, signals.glimpsed, signals.fenced_for_block, signals.fenced_for_device];
         let fenced = self.knowledge.add_fence(fence, earlier, self.now);
-        match scope {
-            Scope::Block => signals.fenced_for_block = fenced,
-            Scope::Device => signals.fenced_for_device = fenced,
+        signals.fenced_for_block = fenced;
+        if scope == Scope::Device {
+            signals.fenced_for_device = fenced;
         }
     }
 
     /// A volatile or atomic write publishes what its thread did before its last fence.
     #[inline]
-    pub fn release(&mut self, thread: usize, address: u64) {
+    pub fn release(&mut self, thread: usize, address: u64, is_for_block_only: bool) {
         let Signals { fenced_for_block, fenced_for_device, .. } = self.signals[thread];
+        let fenced_for_device = fenced_for_device.filter(|_| !is_for_block_only);
         for (flags, fenced) in [(&mut self.block_flags, fenced_for_block), (&mut self.device_flags, fenced_for_device)]
         {
             if fenced.is_some() {
@@ -146,14 +175,26 @@ impl Order {
         }
     }
 
-    /// A volatile or atomic read learns what was published at its address.
+    /// A volatile or atomic read sees what was published at its address.
     #[inline]
-    pub fn acquire(&mut self, thread: usize, address: u64) {
+    pub fn observe(&mut self, thread: usize, address: u64) {
         let [in_block, on_device] = [&self.block_flags, &self.device_flags].map(|flags| *flags.get(&address)?);
         if in_block.is_some() || on_device.is_some() {
             self.block_has_signals = true;
-            let acquired = &mut self.signals[thread].acquired;
-            *acquired = self.knowledge.join([*acquired, in_block, on_device].into_iter(), self.now);
+            let mut join = |a: Known, b: Known| self.knowledge.join([a, b].into_iter(), self.now);
+            let signals = &mut self.signals[thread];
+            self.observation = join(in_block, on_device);
+            signals.seen_in_block = join(signals.seen_in_block, in_block);
+            signals.seen_on_device = join(signals.seen_on_device, self.observation);
+        }
+    }
+
+    /// Ends the read that [`Self::observe`] began, and says whether what it saw counts before any fence.
+    #[inline]
+    pub fn settle_observation(&mut self, thread: usize, counts: bool) {
+        if let observation @ Some(_) = self.observation.take().filter(|_| counts) {
+            let glimpsed = &mut self.signals[thread].glimpsed;
+            *glimpsed = self.knowledge.join([*glimpsed, observation].into_iter(), self.now);
         }
     }
 }

@@ -10,7 +10,10 @@ use std::{
     ptr,
     sync::{
         OnceLock,
-        atomic::{AtomicU32, Ordering::Relaxed},
+        atomic::{
+            AtomicPtr, AtomicU32,
+            Ordering::{AcqRel, Acquire, Relaxed},
+        },
     },
 };
 
@@ -42,7 +45,7 @@ pub struct Shadow {
     written: *mut u8,
     len: usize,
     /// Most buffers that are live during a launch are never touched by it.
-    pages: OnceLock<Box<[OnceLock<Box<Page>>]>>,
+    pages: OnceLock<Box<[AtomicPtr<Page>]>>,
 }
 
 // SAFETY: a history is touched only by its word's owner, or by the only worker there is.
@@ -78,9 +81,12 @@ impl Shadow {
         is_parallel: bool,
         probe: &mut Probe<'_>,
     ) -> Result<(), Contended> {
-        let pages = self.pages.get_or_init(|| (0..self.len.div_ceil(PAGE_BYTES)).map(|_| OnceLock::new()).collect());
-        let (page, word) =
-            (pages[at / PAGE_BYTES].get_or_init(|| self.new_page(at / PAGE_BYTES)), at % PAGE_BYTES / WORD_BYTES);
+        // SAFETY: zeros are null pointers. The system provides them only where they are touched.
+        let pages =
+            self.pages.get_or_init(|| unsafe { Box::new_zeroed_slice(self.len.div_ceil(PAGE_BYTES)).assume_init() });
+        let (slot, word) = (&pages[at / PAGE_BYTES], at % PAGE_BYTES / WORD_BYTES);
+        // SAFETY: a page lives as long as its shadow.
+        let page = unsafe { slot.load(Acquire).as_ref() }.unwrap_or_else(|| self.add_page(at / PAGE_BYTES, slot));
         if !is_parallel || claim(&page.owners[word], probe.record.block, probe.kind.writes())? {
             // SAFETY: this worker's block owns the word, or there is no other worker.
             unsafe { &mut *page.histories[word].get() }.visit(bytes, probe);
@@ -89,25 +95,40 @@ impl Shadow {
     }
 
     #[cold]
-    fn new_page(&self, index: usize) -> Box<Page> {
+    fn add_page(&self, index: usize, slot: &AtomicPtr<Page>) -> &Page {
         // SAFETY: zeros are an unowned word and an empty history.
         let mut page = unsafe { Box::<Page>::new_zeroed().assume_init() };
         for (live, saved, len) in self.saved_parts(index, &mut page) {
-            // SAFETY: no worker touches these bytes before their page exists.
+            // SAFETY: no worker writes these bytes before their page exists, and if one does by now, this copy is dropped.
             unsafe { ptr::copy_nonoverlapping(live, saved, len) };
         }
-        page
+        let page = Box::into_raw(page);
+        // SAFETY: whichever page is in the slot stays there until the workers have ended, and the other is ours alone.
+        unsafe {
+            match slot.compare_exchange(ptr::null_mut(), page, AcqRel, Acquire) {
+                Ok(_) => &*page,
+                Err(first) => {
+                    drop(Box::from_raw(page));
+                    &*first
+                }
+            }
+        }
     }
 
     /// Undoes everything that the launch wrote. No worker is running.
     pub fn restore(&mut self) {
-        for (index, page) in self.pages.take().into_iter().flatten().enumerate() {
-            let Some(mut page) = page.into_inner() else { continue };
+        for (index, mut page) in self.take_pages() {
             for (live, saved, len) in self.saved_parts(index, &mut page) {
-                // SAFETY: the reverse of the copy in `new_page`.
+                // SAFETY: the reverse of the copy in `add_page`.
                 unsafe { ptr::copy_nonoverlapping(saved, live, len) };
             }
         }
+    }
+
+    fn take_pages(&mut self) -> impl Iterator<Item = (usize, Box<Page>)> + use<> {
+        let pages = self.pages.take().into_iter().flatten().map(AtomicPtr::into_inner).enumerate();
+        // SAFETY: `add_page` made each from a box, and the table that held it is gone.
+        pages.filter(|(_, page)| !page.is_null()).map(|(index, page)| (index, unsafe { Box::from_raw(page) }))
     }
 
     fn saved_parts(&self, index: usize, page: &mut Page) -> impl Iterator<Item = (*mut u8, *mut u8, usize)> + use<> {
@@ -118,6 +139,12 @@ impl Shadow {
             .into_iter()
             .filter(|part| !part.0.is_null())
             .map(move |(live, saved)| (live.wrapping_add(start), saved, len))
+    }
+}
+
+impl Drop for Shadow {
+    fn drop(&mut self) {
+        self.take_pages().for_each(drop);
     }
 }
 

@@ -12,6 +12,7 @@ enum class Builtin : unsigned { ThreadIdx, BlockIdx, BlockDim, GridDim };
 enum class Access : unsigned { Load, Store, VolatileLoad, VolatileStore, CopyFrom, CopyTo };
 enum class Barrier : unsigned { Plain, Count, And, Or };
 enum class Scope : unsigned { Block, Device };
+enum class Atomic : unsigned { Update, CompareAndSwap };
 enum class Space : unsigned { Global, Constant };
 enum class WarpOp : unsigned { Sync, Index, Up, Down, Xor, Ballot, Any, All, ActiveMask };
 
@@ -25,6 +26,7 @@ struct Variable {
   void* address;
   Size bytes;
   Size element_bytes;
+  Size align;
   Space space;
   Variable* next;
 };
@@ -42,12 +44,17 @@ constexpr Size kLocalMargin = 256;
 uint3 builtin(Builtin which);
 unsigned barrier(Barrier kind, bool predicate);
 Bits warp(WarpOp op, unsigned mask, Bits value, int operand, int width);
-Bits atomic(volatile void* address, Size bytes, Update update, Bits first, Bits second);
+Bits atomic(volatile void* address, Size bytes, Atomic kind, Scope scope, Update update, Bits first, Bits second);
 void fence(Scope scope);
 // `key` identifies a static array, and is null for the block's dynamic shared memory.
-void* shared(const volatile void* key, Size bytes, Size element_bytes, const char* name);
+void* shared(const volatile void* key, Size bytes, Size element_bytes, Size align, const char* name);
 Texel fetch(Bits texture, float x, float y);
-void local(void* address, const void* initial_value, Size bytes, Size element_bytes, const char* name);
+// Returns where the array is to live: at `guarded`, which has margins, or where it was declared.
+void* local(void* guarded, void* declared, Size bytes, Size element_bytes, const char* name);
+// Says that a local variable has no value yet.
+void unset(void* address, Size bytes, const char* name);
+void* copy_bytes(void* to, const void* from, Size bytes);
+void* set_bytes(void* to, int value, Size bytes);
 void declare(Variable* variable, const void* initial_value);
 // Ends each turn of a loop that spans these lines.
 void loop(unsigned first_line, unsigned last_line);

@@ -19,13 +19,13 @@ struct Element<T[N]> : Element<T> {};
 // `declared` lends its type and its address, which is unique even among a template's instances. Nothing is stored in
 // it.
 template <class T>
-T& static_shared(T& declared, const char* name) {
-  return *static_cast<T*>(shared(&declared, sizeof(T), sizeof(typename Element<T>::Type), name));
+T& static_shared(T& declared, Size align, const char* name) {
+  return *static_cast<T*>(shared(&declared, sizeof(T), sizeof(typename Element<T>::Type), align, name));
 }
 
 template <class T>
 T* dynamic_shared(T (&)[1], const char* name) {
-  return static_cast<T*>(shared(nullptr, 0, sizeof(typename Element<T>::Type), name));
+  return static_cast<T*>(shared(nullptr, 0, sizeof(typename Element<T>::Type), 16, name));
 }
 
 template <class T>
@@ -33,22 +33,33 @@ struct Storage {
   alignas(256) char bytes[kVariableMargin + sizeof(T) + kVariableMargin];
   Variable variable;
 
-  T& adopt(T& initial_value, const char* name, Space space) {
-    variable = {name, bytes + kVariableMargin, sizeof(T), sizeof(typename Element<T>::Type), space, nullptr};
+  T& adopt(T& initial_value, Size align, const char* name, Space space) {
+    variable = {name, bytes + kVariableMargin, sizeof(T), sizeof(typename Element<T>::Type), align, space, nullptr};
     declare(&variable, (const void*)&initial_value);
     return *static_cast<T*>(variable.address);
   }
 };
 
-template <class T>
+// nvcc aligns a local array as it was declared, or as far as its size allows. This one gets that much and no more, so
+// that a wider access, which would work only by luck, is seen.
+template <class T, Size DeclaredAlign>
 struct Local {
-  alignas(16) char bytes[kLocalMargin + sizeof(T) + kLocalMargin];
+  static constexpr Size kSureAlign = sizeof(T) % DeclaredAlign ? DeclaredAlign : sizeof(T) & -sizeof(T);
+  static constexpr Size kStart = kLocalMargin + kSureAlign % 16;
+  alignas(DeclaredAlign > 16 ? DeclaredAlign : 16) char bytes[kStart + sizeof(T) + kLocalMargin];
 
-  T& adopt(T& initial_value, const char* name) {
-    local(bytes + kLocalMargin, (const void*)&initial_value, sizeof(T), sizeof(typename Element<T>::Type), name);
-    return *reinterpret_cast<T*>(bytes + kLocalMargin);
+  T& adopt(T& declared, const char* name) {
+    return *static_cast<T*>(
+        local(bytes + kStart, (void*)&declared, sizeof(T), sizeof(typename Element<T>::Type), name));
   }
 };
+
+// Follows a declaration that has no initializer. A constructor may have given the variable a value even so.
+template <class T>
+decltype(nullptr) declared_unset(T& variable, const char* name) {
+  if (__is_trivially_constructible(T) && !__is_empty(T)) unset((void*)__builtin_addressof(variable), sizeof(T), name);
+  return nullptr;
+}
 
 inline void* allocate(Size) { unsupported("malloc in a kernel"); }
 

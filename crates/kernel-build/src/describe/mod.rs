@@ -8,7 +8,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use gimli::{EndianSlice, LittleEndian};
 use module::{Constant, Description, Kernel, Layout, Location, Parameter, Source, Type, Variable};
 use object::{Object, ObjectSection, ObjectSegment, ObjectSymbol};
@@ -27,6 +27,12 @@ pub struct Linked {
 }
 
 pub fn describe(linked: &Linked, translation: &Translation, source: &Path) -> Result<Description> {
+    read(linked, translation, source).context(
+        "could not read the compiler's debug information. Take any -g or -flto flags out of CXXFLAGS, or name g++ or clang in CXX",
+    )
+}
+
+fn read(linked: &Linked, translation: &Translation, source: &Path) -> Result<Description> {
     let library = fs::read(&linked.library)?;
     let library = object::File::parse(&*library)?;
     let mut description = Description {
@@ -37,6 +43,9 @@ pub fn describe(linked: &Linked, translation: &Translation, source: &Path) -> Re
     };
     each_unit(&linked.lines, |unit| lines(unit, &translation.files).map(|found| description.lines.extend(found)))?;
     each_unit(&linked.types, |unit| add_exports(&mut description, unit, translation, &library))?;
+    ensure!(description.kernels.len() == translation.kernels.len(), "it leaves out a kernel");
+    let has_lines = description.lines.iter().any(|(_, location)| location.is_some());
+    ensure!(has_lines || description.kernels.is_empty(), "it names no line of {}", source.display());
     // One function may start where another ends; the end must not hide the start.
     description.lines.sort_by_key(|&(offset, location)| (offset, location.is_some()));
     description.lines.dedup_by_key(|&mut (_, location)| location);

@@ -1,6 +1,6 @@
 //! Turns DWARF's types into ours.
 
-use anyhow::Result;
+use anyhow::{Context, Result, bail};
 use gimli::AttributeValue;
 use module::{Field, Type};
 
@@ -18,8 +18,8 @@ pub fn of<'a>(unit: Unit<'a>, entry: &Entry<'a>) -> Result<Type> {
 
 /// The parameter types of the function that `variable` points to.
 pub fn parameters<'a>(unit: Unit<'a>, variable: &Entry<'a>) -> Result<Vec<Type>> {
-    let Some(pointer) = target(unit, variable)?.entry else { return Ok(Vec::new()) };
-    let Some(function) = target(unit, &pointer)?.entry else { return Ok(Vec::new()) };
+    let pointer = target(unit, variable)?.entry.context("a kernel has no type")?;
+    let function = target(unit, &pointer)?.entry.context("a kernel has no parameter list")?;
     children(unit, &function, &[gimli::DW_TAG_formal_parameter])?.iter().map(|each| of(unit, each)).collect()
 }
 
@@ -39,7 +39,11 @@ pub fn structure<'a>(unit: Unit<'a>, entry: &Entry<'a>) -> Result<Option<Type>> 
         if [gimli::DW_AT_declaration, gimli::DW_AT_bit_size].iter().any(|&it| member.attr(it).is_some()) {
             continue;
         }
-        let offset = number(&member, gimli::DW_AT_data_member_location).unwrap_or(0);
+        // A union's members have no offset. A virtual base has an expression for one, and no fixed place.
+        let Some(offset) = member.attr(gimli::DW_AT_data_member_location).map_or(Some(0), |it| it.udata_value()) else {
+            continue;
+        };
+        let offset = offset as usize;
         let name = Some(name(unit, &member)?).filter(|name| !name.is_empty()).unwrap_or(format!("at_{offset}"));
         let ty = convert(unit, &member, false)?;
         align = align.max(ty.align()).max(number(&member, gimli::DW_AT_alignment).unwrap_or(1));
@@ -59,10 +63,24 @@ fn convert<'a>(unit: Unit<'a>, holder: &Entry<'a>, follows_pointers: bool) -> Re
             Some(AttributeValue::Encoding(gimli::DW_ATE_signed | gimli::DW_ATE_signed_char)) => {
                 Type::Int { bytes, signed: true }
             }
-            _ => Type::Int { bytes, signed: false },
+            Some(AttributeValue::Encoding(
+                gimli::DW_ATE_unsigned | gimli::DW_ATE_unsigned_char | gimli::DW_ATE_UTF,
+            )) => Type::Int { bytes, signed: false },
+            _ => opaque(name(unit, &entry)?, bytes),
         },
-        gimli::DW_TAG_enumeration_type => Type::Int { bytes, signed: true },
-        gimli::DW_TAG_pointer_type | gimli::DW_TAG_reference_type => {
+        // Compilers differ on the sign of a plain enumeration, whose values fit an `int` either way.
+        gimli::DW_TAG_enumeration_type => match convert(unit, &entry, false)? {
+            Type::Int { signed, .. } if bytes != size_of::<i32>() => Type::Int { bytes, signed },
+            _ => Type::Int { bytes, signed: true },
+        },
+        // This is `decltype(nullptr)`.
+        gimli::DW_TAG_unspecified_type => Type::Pointer { to: Box::new(Type::Void), is_const: true },
+        gimli::DW_TAG_ptr_to_member_type => {
+            let is_method = target(unit, &entry)?.entry.is_some_and(|to| to.tag() == gimli::DW_TAG_subroutine_type);
+            opaque("member_pointer".to_owned(), size_of::<u64>() * (1 + usize::from(is_method)))
+        }
+        gimli::DW_TAG_subroutine_type => Type::Void,
+        gimli::DW_TAG_pointer_type | gimli::DW_TAG_reference_type | gimli::DW_TAG_rvalue_reference_type => {
             let to = if follows_pointers { convert(unit, &entry, false)? } else { Type::Void };
             Type::Pointer { to: Box::new(to), is_const: target(unit, &entry)?.is_const }
         }
@@ -75,14 +93,22 @@ fn convert<'a>(unit: Unit<'a>, holder: &Entry<'a>, follows_pointers: bool) -> Re
             }
             array
         }
-        _ => match structure(unit, &entry)? {
+        tag => match structure(unit, &entry)? {
             Some(Type::Struct { name, bytes, align, fields }) if name.is_empty() => {
                 Type::Struct { name: alias.unwrap_or(format!("Unnamed{}", entry.offset().0)), bytes, align, fields }
             }
             Some(Type::Struct { name, bytes, .. }) if name == "__half" => Type::Float { bytes },
-            other => other.unwrap_or(Type::Void),
+            Some(other) => other,
+            // A struct that is declared and never defined can only be pointed to.
+            None if entry.attr(gimli::DW_AT_declaration).is_some() => Type::Void,
+            None => bail!("a type is of an unknown kind, {tag}"),
         },
     })
+}
+
+/// A type of which only the size is of use, such as a complex number.
+fn opaque(name: String, bytes: usize) -> Type {
+    Type::Struct { name, bytes, align: 1, fields: Vec::new() }
 }
 
 /// What an entry's type comes to, past its aliases and qualifiers. No entry means `void`.
@@ -94,14 +120,15 @@ struct Target<'a> {
 }
 
 fn target<'a>(unit: Unit<'a>, holder: &Entry<'a>) -> Result<Target<'a>> {
-    let Some(AttributeValue::UnitRef(offset)) = holder.attr_value(gimli::DW_AT_type) else {
-        return Ok(Target::default());
+    let entry = match holder.attr_value(gimli::DW_AT_type) {
+        None => return Ok(Target::default()),
+        Some(AttributeValue::UnitRef(offset)) => unit.entry(offset)?,
+        Some(other) => bail!("a type is referred to in an unknown form, {other:?}"),
     };
-    let entry = unit.entry(offset)?;
     Ok(match entry.tag() {
         gimli::DW_TAG_const_type => Target { is_const: true, ..target(unit, &entry)? },
         gimli::DW_TAG_typedef => Target { alias: Some(name(unit, &entry)?), ..target(unit, &entry)? },
-        gimli::DW_TAG_volatile_type | gimli::DW_TAG_restrict_type => target(unit, &entry)?,
+        gimli::DW_TAG_volatile_type | gimli::DW_TAG_restrict_type | gimli::DW_TAG_atomic_type => target(unit, &entry)?,
         _ => Target { entry: Some(entry), ..Target::default() },
     })
 }

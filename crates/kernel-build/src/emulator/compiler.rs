@@ -7,6 +7,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail, ensure};
+use module::FastBuild;
 
 use super::Options;
 use crate::{describe::Linked, headers, process};
@@ -21,6 +22,7 @@ const INSTRUMENTATION: &[&str] = &[
     "-O0",
     "-g",
     "-fsanitize=thread,bounds,alignment,integer-divide-by-zero,signed-integer-overflow",
+    "-fsanitize=shift-exponent,float-cast-overflow",
     "-fno-strict-aliasing",
     "-fno-threadsafe-statics",
     "-ffp-contract=off",
@@ -31,6 +33,18 @@ const INSTRUMENTATION: &[&str] = &[
 ];
 const CLANG_INSTRUMENTATION: &[&str] =
     &["-mllvm", "-tsan-instrument-read-before-write", "-mllvm", "-tsan-distinguish-volatile", "-fstandalone-debug"];
+/// For the blocks that go unchecked. They round as the checked ones do, and an index past a declared bound traps.
+const OPTIMISATION: &[&str] = &[
+    "-O2",
+    "-w",
+    "-fwrapv",
+    "-fno-strict-aliasing",
+    "-fno-threadsafe-statics",
+    "-fno-math-errno",
+    "-ffp-contract=off",
+    "-fsanitize=bounds,integer-divide-by-zero",
+    "-fsanitize-undefined-trap-on-error",
+];
 const EVERYWHERE: &[&str] = &[
     "-fPIC",
     "-fvisibility=hidden",
@@ -58,6 +72,7 @@ pub fn host_compiler(chosen: Option<&Path>) -> Result<cc::Tool> {
     Ok(tool)
 }
 
+const KERNELS_SOURCE: &str = "kernels.ii";
 const KERNELS_OBJECT: &str = "kernels.o";
 
 pub struct Compiler<'a> {
@@ -105,7 +120,7 @@ impl<'a> Compiler<'a> {
 
     /// Compiles translated text with every check, and returns the warnings.
     pub fn kernels(&self, translated: &str) -> Result<String> {
-        let source = self.scratch.join("kernels.ii");
+        let source = self.scratch.join(KERNELS_SOURCE);
         fs::write(&source, translated)?;
         let mut compile = self.command();
         compile.args(INSTRUMENTATION);
@@ -120,6 +135,25 @@ impl<'a> Compiler<'a> {
             }
         }
         Ok(process::run(compile.arg("-c").arg(source).arg("-o").arg(self.scratch.join(KERNELS_OBJECT)))?.stderr)
+    }
+
+    /// The command that builds the same kernels with no checks. The emulator runs it when a launch first needs them.
+    pub fn fast_build(&self, arithmetic: &[PathBuf]) -> Result<FastBuild> {
+        let library = self.scratch.join("fast.so");
+        if library.exists() {
+            fs::remove_file(&library)?;
+        }
+        let mut command = self.command();
+        command.args(OPTIMISATION).arg(if self.is_clang() { "-Wno-c++11-narrowing" } else { "-Wno-narrowing" });
+        if env::var("CARGO_CFG_TARGET_ARCH").as_deref().unwrap_or(env::consts::ARCH) == "x86_64" {
+            // Without this, rounding and fused multiply-add are library calls there.
+            command.arg("-march=native");
+        }
+        command.arg("-shared").arg("-include").arg(self.scratch.join(KERNELS_SOURCE));
+        command.arg(self.scratch.join(headers::FAST_RUNTIME)).args(arithmetic);
+        let words = [command.get_program()].into_iter().chain(command.get_args());
+        let command = words.map(|word| word.to_string_lossy().into_owned()).collect();
+        Ok(FastBuild { command, library: library.to_string_lossy().into_owned() })
     }
 
     fn gcc_major(&self) -> Result<u32> {

@@ -69,6 +69,7 @@ pub fn for_emulator(source: &Path, scratch: &Path, options: &Options) -> Result<
         support.push(compiler.half_arithmetic()?);
     }
     let linked = compiler.link(&support)?;
-    let description = describe::describe(&linked, &translation, source)?;
+    let fast_build = Some(compiler.fast_build(&support[1..])?);
+    let description = Description { fast_build, ..describe::describe(&linked, &translation, source)? };
     Ok(Compiled { library: linked.library, description, inputs: translation.files, warnings })
 }

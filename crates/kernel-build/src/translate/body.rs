@@ -34,7 +34,9 @@ pub fn rewrite(tokens: &mut Tokens<'_>, body: Range<usize>, is_kernel: bool) {
                     tokens.insert_after(declaration.end, &binding);
                 }
             }
-            ("{", _) => locals::rewrite_block(tokens, index),
+            ("{", _) if !locals::defines_a_type(tokens, statement_start(tokens, index)..index) => {
+                locals::rewrite_block(tokens, index)
+            }
             ("for" | "while", "(") => mark_loop(tokens, index, body.end),
             ("goto", _) => {
                 tokens.insert_before(index, &format!("if ({}, false) {{}} else ", turn(tokens, index, index)))
@@ -42,6 +44,11 @@ pub fn rewrite(tokens: &mut Tokens<'_>, body: Range<usize>, is_kernel: bool) {
             ("return", ";") if is_kernel => tokens.insert_after(index, " ::cuda100::leave_kernel()"),
             ("printf", "(") => redirect(tokens, index, "::cuda100::print"),
             ("malloc", "(") => redirect(tokens, index, "::cuda100::allocate"),
+            // A compiler turns these into moves that it does not report, when it knows the size.
+            ("memcpy" | "memmove" | "__builtin_memcpy" | "__builtin_memmove", "(") => {
+                redirect(tokens, index, "::cuda100::copy_bytes")
+            }
+            ("memset" | "__builtin_memset", "(") => redirect(tokens, index, "::cuda100::set_bytes"),
             ("asm" | "__asm__", _) => index = refuse(tokens, index, body.end, "inline PTX"),
             ("<<<", _) => index = refuse(tokens, statement_start(tokens, index), body.end, "launching from a kernel"),
             _ => {}
@@ -54,6 +61,8 @@ pub fn rewrite(tokens: &mut Tokens<'_>, body: Range<usize>, is_kernel: bool) {
 fn redirect(tokens: &mut Tokens<'_>, index: usize, replacement: &str) {
     let qualifier_len = match (tokens.previous(index - 1), tokens.previous(index)) {
         ("std", "::") => 2,
+        (_, "." | "->") => return,
+        (word, "::") if tokens.is_word(index - 2) && !matches!(word, "return" | "else") => return,
         (_, "::") => 1,
         _ => 0,
     };
@@ -64,6 +73,7 @@ fn redirect(tokens: &mut Tokens<'_>, index: usize, replacement: &str) {
 /// Makes each turn of a loop call the emulator, which can then run other threads, and end a loop that never would.
 fn mark_loop(tokens: &mut Tokens<'_>, keyword: usize, limit: usize) {
     let (open, close) = (keyword + 1, tokens.partner(keyword + 1));
+    locals::rewrite_loop_start(tokens, open);
     if tokens.at(keyword) == "while" && tokens.at(close + 1) == ";" {
         let is_do_block = tokens.previous(keyword) == "}" && tokens.previous(tokens.partner(keyword - 1)) == "do";
         let call = if is_do_block { turn(tokens, tokens.partner(keyword - 1), close) } else { EMPTY_TURN.to_owned() };

@@ -55,7 +55,7 @@ pub fn rewrite_shared(tokens: &mut Tokens<'_>, range: Range<usize>) -> Vec<(Stri
             tokens.insert_after(index + 1, "1");
             format!(" auto* {name} = ::cuda100::dynamic_shared({declared}, \"{name}\");")
         } else {
-            format!(" auto& {name} = ::cuda100::static_shared({declared}, \"{name}\");")
+            format!(" auto& {name} = ::cuda100::static_shared({declared}, __alignof__({declared}), \"{name}\");")
         };
         (name, binding)
     };
@@ -75,7 +75,8 @@ pub fn rewrite_global(tokens: &mut Tokens<'_>, range: Range<usize>) -> Vec<Strin
     let adopt = |index: usize| {
         let (name, declared) = rename(tokens, index);
         let storage = format!("cuda100_storage_{name}");
-        let adopted = format!("{storage}.adopt({declared}, \"{name}\", ::cuda100::Space::{space})");
+        let adopted =
+            format!("{storage}.adopt({declared}, __alignof__({declared}), \"{name}\", ::cuda100::Space::{space})");
         let binding =
             format!(" static ::cuda100::Storage<decltype({declared})> {storage}; static auto& {name} = {adopted};");
         tokens.insert_after(range.end, &binding);

@@ -1,0 +1,90 @@
+//! Accesses that are wider than their address allows, or than their array's declaration promises.
+
+use super::{Block, Flow, access::Touch, findings::Finding};
+use crate::{FaultKind, abi::Access, region::Space, sites::SiteId};
+
+const CAST_WITH_CARE: &str =
+    "cast to a wider type only where the offset is a multiple of its size, and take the rest one at a time";
+const DECLARE_ALIGNMENT: &str = "declare the array with the wider type's alignment, as in `alignas(16) float tile[64]`, or as an array of that type";
+
+/// An access that is aligned here, and on a GPU only if nvcc happens to place its array well.
+pub struct WideAccess {
+    region: usize,
+    needs: usize,
+    site: SiteId,
+    thread: usize,
+}
+
+impl Block<'_> {
+    #[cold]
+    pub(super) fn misaligned(&mut self, address: u64, align: usize, site: SiteId) -> Flow {
+        let near = self.regions.iter().find(|it| it.space != Space::Private && it.is_near(address));
+        let place = near.map_or("an address".to_owned(), |region| {
+            format!("byte {} of {}", address.wrapping_sub(region.start) as i64, region.name)
+        });
+        self.report_misaligned(self.current, site, [place, String::new()], align, CAST_WITH_CARE);
+        self.kill()
+    }
+
+    /// Only an array can end up in memory. Anything else lives in registers, where alignment has no meaning.
+    #[cold]
+    pub(super) fn misaligned_local(&mut self, address: u64, align: usize, site: SiteId) -> Flow {
+        let Some(&(_, array)) = self.thread().locals.iter().find(|(_, array)| array.holds(address)) else {
+            return Flow::Continue;
+        };
+        let offset = (address - array.start) as usize;
+        let place = format!("byte {offset} of local `{}`", array.name.to_string_lossy());
+        let (why, cure) = match offset % align {
+            0 => (", but the array is not declared so aligned", DECLARE_ALIGNMENT),
+            _ => ("", CAST_WITH_CARE),
+        };
+        self.report_misaligned(self.current, site, [place, why.to_owned()], align, cure);
+        self.kill()
+    }
+
+    #[cold]
+    pub(super) fn note_wide_access(&mut self, touch: Touch, region: usize) {
+        let is_copy = touch.bytes > 8 || matches!(touch.kind, Access::CopyFrom | Access::CopyTo);
+        let needs = if is_copy { self.sites[touch.site].copy.least_align } else { touch.bytes };
+        if needs > self.regions[region].sure_align {
+            // One such access speaks for the rest.
+            self.regions[region].sure_align = needs;
+            self.wide_accesses.push(WideAccess { region, needs, site: touch.site, thread: self.current });
+        }
+    }
+
+    /// nvcc packs a kernel's arrays one after another, in an order of its own. If the size of every other one is a
+    /// multiple of what the access needs, no order can go wrong.
+    pub(super) fn judge_wide_accesses(&mut self) {
+        for WideAccess { region, needs, site, thread } in std::mem::take(&mut self.wide_accesses) {
+            let array = &self.regions[region];
+            let is_packed =
+                |start: u64| array.space == Space::Constant || self.static_shared().any(|it| it.address() == start);
+            let mut others = self.regions.iter().filter(|it| it.space == array.space && it.start != array.start);
+            if let Some(other) = others.find(|it| it.len % needs != 0 && is_packed(it.start)) {
+                let why = format!(
+                    ", but it is not declared so aligned, and may lie after the {} bytes of {}",
+                    other.len, other.name
+                );
+                self.report_misaligned(thread, site, [array.name.clone(), why], needs, DECLARE_ALIGNMENT);
+            }
+        }
+    }
+
+    fn report_misaligned(
+        &mut self,
+        thread: usize,
+        site: SiteId,
+        [place, why]: [String; 2],
+        align: usize,
+        cure: &'static str,
+    ) {
+        self.report(FaultKind::Misaligned, site, |block| {
+            let who = block.name(block.index, thread);
+            Finding::new(
+                format!("{who} accesses {place} as a type that must start at a multiple of {align} bytes{why}"),
+                cure,
+            )
+        });
+    }
+}

@@ -1,0 +1,63 @@
+//! How the emulator runs launches.
+
+use std::{num::NonZero, str::FromStr, thread};
+
+use hardware::Chip;
+
+use crate::memory::RARE_POISON;
+
+/// A GPU promises no order. Running a kernel both ways shows that it assumes none.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum BlockOrder {
+    Ascending,
+    Descending,
+}
+
+/// Which blocks are checked. Every block computes either way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Checking {
+    All,
+    /// All of a launch that is quick to check, and a sample of one that is not.
+    Sampled,
+}
+
+impl FromStr for Checking {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.trim().to_lowercase().as_str() {
+            "all" => Ok(Checking::All),
+            "sample" => Ok(Checking::Sampled),
+            _ => Err("write `all` or `sample`".to_owned()),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Settings {
+    pub chip: Chip,
+    pub cores: usize,
+    /// With none, a launch whose blocks act on each other's results runs in both, and keeps the descending result.
+    pub block_order: Option<BlockOrder>,
+    pub checking: Checking,
+    pub keeps_footprint: bool,
+    /// What each word of a new buffer holds.
+    pub poison: u32,
+    /// The work that one block may do, in units of a few nanoseconds. Counting work, not time, gives every machine the
+    /// same verdict.
+    pub work_per_block: u64,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Settings {
+            chip: Chip::NANO,
+            cores: thread::available_parallelism().map_or(1, NonZero::get),
+            block_order: None,
+            checking: Checking::All,
+            keeps_footprint: false,
+            poison: RARE_POISON,
+            work_per_block: 1 << 29,
+        }
+    }
+}
