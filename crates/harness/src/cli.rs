@@ -9,7 +9,7 @@ use report::{Section, choose, warn};
 
 use crate::{
     Case, Files, Ladder, Lesson, Prepared, Shape,
-    climb::Detail,
+    climb::{Detail, effort},
     dry_run,
     files::NoFiles,
     lesson::{Options, complain, example},
@@ -104,10 +104,10 @@ fn cases<L: Ladder>(gpu: &Gpu, size: Option<L::Size>, arguments: &Arguments<impl
     if arguments.options.sweep {
         cases.extend(L::DATA.iter().filter(|&&other| other != data).map(|&data| Case { size, data }));
         // A device that takes a smaller default than a card cannot afford the sizes beyond it either.
-        let effort = |size: L::Size| L::work(size).rate(1.0);
         let is_card = L::SIZES.default_for(gpu) == L::SIZES.card;
         let is_affordable = |other: L::Size| {
-            (is_card || effort(other) <= effort(L::SIZES.default_for(gpu))) && Prepared::<L>::admit(gpu, other).is_ok()
+            (is_card || effort::<L>(other) <= effort::<L>(L::SIZES.default_for(gpu)))
+                && Prepared::<L>::admit(gpu, other).is_ok()
         };
         let others = L::SIZES.sweep.iter().filter(|&&other| other != size && is_affordable(other));
         cases.extend(others.map(|&size| Case { size, data }));

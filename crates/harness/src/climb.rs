@@ -2,8 +2,8 @@
 
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
-use gpu::{Counts, DriverError, Gpu, Profile};
+use anyhow::{Context, Result, bail, ensure};
+use gpu::{Counts, DriverError, FaultKind, Faults, Gpu, Profile};
 use report::{LadderRun, Row, Timing, Work, units};
 use yardsticks::{DeviceCopy, FmaPeak, Unavailable};
 
@@ -65,10 +65,35 @@ impl<L: Ladder> Prepared<L> {
 
     /// Runs `step` on fresh buffers and verifies its result.
     pub fn check(&self, gpu: &Gpu, step: Step<L::Launcher>) -> Result<L> {
+        let problem = self.run(gpu, step)?;
+        self.verify(&problem)?;
+        Ok(problem)
+    }
+
+    /// As [`check`](Self::check). The inner result is the verdict on the step; an outer error means that there is none.
+    fn judge(&self, gpu: &Gpu, step: Step<L::Launcher>) -> Result<Result<L>> {
+        let error = match self.run(gpu, step) {
+            Ok(problem) => {
+                return match self.verify(&problem) {
+                    Err(error) if error.is::<DriverError>() => Err(error),
+                    verdict => Ok(verdict.map(|()| problem)),
+                };
+            }
+            Err(error) => error,
+        };
+        let Some(faults) = error.downcast_ref::<Faults>() else { return Err(error) };
+        // Beyond the size that the day chose for the emulator, a sound kernel too can use up its allowance of work.
+        let is_large = effort::<L>(self.case.size) > effort::<L>(L::SIZES.emulator);
+        if is_large && faults.list.iter().all(|fault| fault.kind == FaultKind::Timeout) {
+            bail!("a block of `{}` needs more work than the emulator allows. Use a smaller --size", faults.kernel);
+        }
+        Ok(Err(error))
+    }
+
+    fn run(&self, gpu: &Gpu, step: Step<L::Launcher>) -> Result<L> {
         let mut problem = L::upload(gpu, &self.input)?;
         gpu.wait_after_each_launch(true);
         problem.run(gpu, step.launcher)?;
-        self.verify(&problem)?;
         Ok(problem)
     }
 
@@ -117,17 +142,14 @@ impl<L: Ladder> Prepared<L> {
         let mut details = Vec::new();
         for &step in steps {
             let transfers_before = gpu.transfer_time();
-            let checked = self.check(gpu, step);
+            let unjudged = || format!("step `{}` could not run at size {}", step.name, size.label());
+            let checked = self.judge(gpu, step).with_context(unjudged)?;
             let (mut row, profile) = (Row { name: step.name.to_owned(), ..Row::default() }, gpu.take_profile());
             let transfers = (gpu.transfer_time() - transfers_before).as_secs_f64();
             if details.len() + 1 == steps.len() {
                 checked.iter().try_for_each(&mut keep)?;
             }
             let error = match (checked, &mut stopwatch) {
-                // After a driver's error the other steps could only fail too.
-                (Err(error), _) if error.is::<DriverError>() => {
-                    return Err(error.context(format!("step `{}`", step.name)));
-                }
                 (Err(error), _) => Some(error),
                 (Ok(mut problem), Some(stopwatch)) => {
                     run.transfer_seconds = Some(run.transfer_seconds.unwrap_or(transfers).min(transfers));
@@ -150,6 +172,11 @@ impl<L: Ladder> Prepared<L> {
         }
         Ok((run, details))
     }
+}
+
+/// For comparing two sizes of one job.
+pub(crate) fn effort<L: Ladder>(size: L::Size) -> f64 {
+    L::work(size).rate(1.0)
 }
 
 /// Times the work that it is given.
