@@ -32,7 +32,7 @@ jobs:
       collected: ${{ steps.upload.outcome == 'success' }}
     steps:
       # The branch's tip, since the run before this one may have added results to it.
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           ref: ${{ github.ref }}
           persist-credentials: false
@@ -66,7 +66,7 @@ jobs:
         run: .ci/jetson.sh collect
       - id: upload
         if: always() && steps.gate.outputs.configured
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: jetson-results
           path: target/deploy
@@ -81,11 +81,11 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           ref: ${{ github.ref }}
           fetch-depth: 0
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           name: jetson-results
           path: target/deploy

@@ -88,3 +88,40 @@ fn results_go_through_a_jump_host_to_the_summary_and_the_repository() {
     secrets[0].1 = "no user";
     step(days, &runner, &secrets, &["deploy"]).gives(2, "Write JETSON_HOST as USER@HOST");
 }
+
+/// For each action, the first release whose `action.yml` names Node 24.
+const ON_NODE_24: [(&str, u32); 5] = [
+    ("actions/checkout", 5),
+    ("actions/download-artifact", 7),
+    ("actions/upload-artifact", 6),
+    ("mamba-org/setup-micromamba", 3),
+    ("tailscale/github-action", 4),
+];
+
+#[test]
+fn no_workflow_needs_a_runner_or_a_node_that_github_has_retired() {
+    for entry in fs::read_dir(repository().join(".github/workflows")).unwrap() {
+        let workflow = String::from_utf8_lossy(&fs::read(entry.unwrap().path()).unwrap()).into_owned();
+        assert!(!workflow.contains("ubuntu-22"));
+        for (action, release) in workflow.lines().filter_map(|line| line.split_once("uses: ")?.1.split_once("@v")) {
+            let first = ON_NODE_24.iter().find(|(name, _)| *name == action).map(|it| it.1);
+            assert!(first.is_some_and(|first| release.parse::<u32>().unwrap() >= first), "{action}@v{release}");
+        }
+    }
+}
+
+#[test]
+fn the_lints_use_the_machines_rust_only_if_it_is_the_pinned_one() {
+    let machine = Folder::new();
+    machine.write_program("bin/cargo", "#!/bin/sh\necho \"the machine's $1\"\n");
+    machine.write_program("rust-pinned/bin/cargo", "#!/bin/sh\necho \"the pinned $1\"\n");
+    machine.write_program("bin/micromamba", "#!/bin/sh\n");
+    let (tools, path) = (machine.path.to_str().unwrap(), format!("{}/bin:/usr/bin:/bin", machine.path.display()));
+    let lint = |version: &str| {
+        let script = format!("source \"$0\"; rustc() {{ echo \"rustc {version} (0)\"; }}; pinned_cargo clippy");
+        let file = repository().join(".ci/tools.sh");
+        machine.run("bash", &[("CUDA100_TOOLS", tools), ("PATH", &path)], &["-c", &script, file.to_str().unwrap()])
+    };
+    lint("$PINNED_RUST").gives(0, "the machine's clippy");
+    lint("2.0.0").gives(0, "the pinned clippy");
+}
