@@ -4,7 +4,6 @@ use std::{
     env,
     ffi::{OsStr, OsString},
     fs,
-    os::unix::ffi::OsStrExt,
     path::{Path, PathBuf},
 };
 
@@ -47,22 +46,11 @@ impl Workspace {
         dir.join("Cargo.toml").is_file() && dir.join("template").is_dir()
     }
 
-    /// Every file that git does not ignore, committed or not, from the root. A link to a file counts as that file.
-    pub fn files(&self) -> Result<Vec<PathBuf>> {
-        let (shell, scratch) = (self.shell()?, tempfile::tempdir()?);
-        let needs_git = "could not list the workspace's files, which needs git";
-        // An empty repository lends its way of reading .gitignore to a folder that has none of its own.
-        if !self.root.join(".git").exists() {
-            shell.set_var("GIT_DIR", scratch.path());
-            cmd!(shell, "git init --quiet --bare").quiet().run().context(needs_git)?;
-        }
-        let list = cmd!(shell, "git --work-tree=. ls-files -z --cached --others --exclude-standard");
-        let names = list.quiet().output().context(needs_git)?.stdout;
-        let paths = names.split(|&byte| byte == 0).map(|name| PathBuf::from(OsStr::from_bytes(name)));
-        let mut paths: Vec<PathBuf> = paths.filter(|path| self.root.join(path).is_file()).collect();
-        paths.sort();
-        paths.dedup();
-        Ok(paths)
+    /// Waits until no other command is adding to the workspace, and keeps them waiting until the result is dropped.
+    pub fn wait_for_turn(&self) -> Result<fs::File> {
+        let lock = || fs::File::open(&self.root).and_then(|folder| folder.lock().map(|()| folder));
+        let locked = spinner::during("Waiting for another command to end", lock);
+        locked.with_context(|| format!("could not lock {}", self.root.display()))
     }
 
     /// Makes `Cargo.lock` list the members that there are now, and changes no other package's version.
@@ -125,14 +113,17 @@ impl Workspace {
             let launches = list.as_array().and_then(|all| (0..all.len()).map(launch).collect::<Option<Vec<_>>>());
             launches.with_context(|| format!("in {}, write `refused` like {example}", path.display()))
         });
-        let is_on = |key: &str| item(&["package", "metadata", "day", key]).and_then(Item::as_bool).unwrap_or(true);
+        let is_on = |key: &str| {
+            let switch = item(&["package", "metadata", "day", key]).map_or(Some(true), Item::as_bool);
+            switch.with_context(|| format!("in {}, write `{key}` as true or false, with no quotes", path.display()))
+        };
         Ok(Day {
             number,
             title: text(&["package", "metadata", "day", "title"])?,
             date: text(&["package", "metadata", "day", "date"])?,
             description: text(&["package", "description"])?,
-            is_sanitized: is_on("sanitize"),
-            is_practised: is_on("practice"),
+            is_sanitized: is_on("sanitize")?,
+            is_practised: is_on("practice")?,
             refused: refused.transpose()?.unwrap_or_default(),
             dir,
         })
@@ -148,11 +139,13 @@ impl Workspace {
     /// The commit that is checked out, with `+` when sources differ from it.
     pub fn commit(&self) -> Result<String> {
         let shell = self.shell()?;
-        let Ok(commit) = cmd!(shell, "git rev-parse --short=9 HEAD").quiet().ignore_stderr().read() else {
+        // A repository that holds the workspace and ignores it has no commit of it.
+        let is_committed = cmd!(shell, "git cat-file -e HEAD:./Cargo.toml").quiet().ignore_stderr().run();
+        let Ok(commit) = is_committed.and_then(|()| cmd!(shell, "git rev-parse --short=9 HEAD").quiet().read()) else {
             return Ok("none".to_owned());
         };
         let sources = ["*.rs", "*.cu", "*.cuh", "*.h", "*.cpp", "*.toml"];
-        let changes = cmd!(shell, "git status --porcelain -- {sources...}").quiet().read()?;
+        let changes = cmd!(shell, "git status --porcelain --untracked-files=all -- {sources...}").quiet().read()?;
         Ok(commit + if changes.is_empty() { "" } else { "+" })
     }
 
@@ -173,6 +166,15 @@ pub fn day_name(number: u32) -> String {
 
 pub fn day_number(name: &str) -> Option<u32> {
     name.to_lowercase().trim_start_matches("./").trim_start_matches("day").trim_end_matches('/').parse().ok()
+}
+
+/// What macOS leaves in folders, unseen by their owner.
+pub fn is_finder_litter(name: &OsStr) -> bool {
+    name == ".DS_Store" || name.as_encoded_bytes().starts_with(b"._")
+}
+
+pub fn is_empty(folder: &Path) -> Result<bool> {
+    Ok(fs::read_dir(folder)?.all(|entry| entry.is_ok_and(|it| is_finder_litter(&it.file_name()))))
 }
 
 /// The cargo that started this program.

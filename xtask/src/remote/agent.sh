@@ -4,6 +4,7 @@
 
 # open FOLDER: claims and locks the folder, and leaves the shell in its copy of the workspace.
 open() {
+  [ "$(uname -s)" = Linux ] || { echo "it runs $(uname -s), and days are deployed only to Linux" && return 1; }
   cd && mkdir -p -- "$1" && CDPATH='' cd -- "$1" || return
   if [ ! -e .cuda100-deploy ] && [ -n "$(ls -A)" ]; then
     echo "$PWD holds files that no deploy put there; choose another folder with --remote-dir"

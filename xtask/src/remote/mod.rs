@@ -1,5 +1,6 @@
 //! Another machine, with a copy of the workspace that is kept current over ssh.
 
+mod listing;
 mod session;
 mod sources;
 

@@ -7,3 +7,5 @@ if [ -f ~/.cuda100-settings ]; then
   set +a
 fi
 PATH=${CARGO_HOME:-$HOME/.cargo}/bin:$PATH:${CUDA_PATH:-${CUDA_HOME:-/usr/local/cuda}}/bin
+# ssh passes on the user's locale. A Mac's may not exist here, and the messages that we read must be in English.
+export LC_ALL=C

@@ -11,6 +11,7 @@ use std::{
 use anyhow::{Context, Result};
 use sha2::{Digest, Sha256};
 
+use super::listing;
 use crate::workspace::Workspace;
 
 pub type Hashes = BTreeMap<PathBuf, String>;
@@ -21,13 +22,9 @@ pub struct Sources {
 }
 
 impl Sources {
-    /// Hidden files are where secrets are kept, and no build needs any but cargo's settings.
     pub fn of(workspace: &Workspace) -> Result<Sources> {
-        let is_hidden = |path: &Path| path.iter().any(|part| part.as_encoded_bytes().starts_with(b"."));
         let mut sources = Sources { root: workspace.root.clone(), hashes: Hashes::new() };
-        let mut sent =
-            workspace.files()?.into_iter().filter(|it| !is_hidden(it) || it == Path::new(".cargo/config.toml"));
-        sent.try_for_each(|path| sources.add(&path))?;
+        listing::files(workspace)?.iter().try_for_each(|path| sources.add(path))?;
         Ok(sources)
     }
 
