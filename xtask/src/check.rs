@@ -1,4 +1,4 @@
-//! `check`: finds lessons that lack a section, and generated parts that are stale.
+//! `check`: finds lessons that lack a section or have yet to be written, and generated parts that are stale.
 
 use anyhow::Result;
 use pulldown_cmark::{Event, HeadingLevel, Parser, Tag, TagEnd};
@@ -6,9 +6,10 @@ use pulldown_cmark::{Event, HeadingLevel, Parser, Tag, TagEnd};
 use crate::{
     Verdict, generated,
     text_file::{self, Update},
-    workspace::{Day, Workspace},
+    workspace::Workspace,
 };
 
+const TEMPLATE: &str = "template/README.md.jinja";
 const SECTIONS: [&str; 7] = [
     "Overview",
     "Implementation Details",
@@ -19,7 +20,7 @@ const SECTIONS: [&str; 7] = [
     "Learnings and Observations",
 ];
 
-/// Fail if a lesson lacks a section, or a generated part is stale
+/// Fail if a lesson lacks a section or a generated part is stale, and name the sections yet to be written
 #[derive(clap::Args)]
 #[command(after_help = "Example: cargo xtask check day001")]
 pub struct Arguments {
@@ -35,9 +36,19 @@ pub fn run(workspace: &Workspace, arguments: &Arguments) -> Result<Verdict> {
             .collect(),
         Err(error) => vec![format!("{error:#}")],
     };
-    let mut problems = Vec::new();
+    let template = text_file::read_if_present(&workspace.root.join(TEMPLATE))?.unwrap_or_default();
+    let (template, mut problems, mut unwritten) = (sections(&template), Vec::new(), 0);
     for day in &days {
-        problems.extend(missing_sections(day));
+        // An unreadable README is reported with the generated parts.
+        if let Ok(readme) = text_file::read(&day.dir.join("README.md")) {
+            let (name, lesson) = (format!("{}/README.md", day.name()), sections(&readme));
+            problems.extend(missing(&lesson).map(|section| format!("{name} lacks a section; add `## {section}`")));
+            let prompted = still_prompted(&lesson, &template).join("; ");
+            if !prompted.is_empty() {
+                report::say(format!("note: {name} still has the template's prompts. Yet to be written: {prompted}."));
+                unwritten += 1;
+            }
+        }
         problems.extend(stale(generated::lesson(&day.dir)));
     }
     if arguments.days.is_empty() {
@@ -45,30 +56,49 @@ pub fn run(workspace: &Workspace, arguments: &Arguments) -> Result<Verdict> {
         problems.extend(stale(generated::rules::where_present(workspace)));
     }
     if problems.is_empty() {
-        report::say(format!("Lessons checked: {}. All are complete and current.", days.len()));
+        let state = match unwritten {
+            0 => "All are complete and current.".to_owned(),
+            _ => format!("All are current. Not yet fully written: {unwritten}."),
+        };
+        report::say(format!("Lessons checked: {}. {state}", days.len()));
         return Ok(Verdict::Pass);
     }
     problems.iter().for_each(|problem| report::warn(format!("error: {problem}")));
     Ok(Verdict::Fail)
 }
 
-/// An unreadable README is reported with the generated parts.
-fn missing_sections(day: &Day) -> Vec<String> {
-    let Ok(readme) = text_file::read(&day.dir.join("README.md")) else { return Vec::new() };
-    let headings = headings(&readme);
-    let missing = SECTIONS.iter().filter(|section| !headings.iter().any(|it| it.trim().eq_ignore_ascii_case(section)));
-    missing.map(|section| format!("{}/README.md lacks a section; add `## {section}`", day.name())).collect()
+struct Section {
+    heading: String,
+    /// Its blocks in order: each paragraph, with its words one space apart, and None for anything else.
+    blocks: Vec<Option<String>>,
 }
 
-fn headings(markdown: &str) -> Vec<String> {
-    let (mut headings, mut open) = (Vec::new(), None::<String>);
+fn missing(lesson: &[Section]) -> impl Iterator<Item = &'static str> {
+    SECTIONS.into_iter().filter(|section| !lesson.iter().any(|it| it.heading.eq_ignore_ascii_case(section)))
+}
+
+/// A prompt is the paragraph that opens a section of the template.
+fn still_prompted<'a>(lesson: &'a [Section], template: &[Section]) -> Vec<&'a str> {
+    let prompts: Vec<&String> = template.iter().filter_map(|section| section.blocks.first()?.as_ref()).collect();
+    let has_prompt = |section: &&Section| section.blocks.iter().flatten().any(|it| prompts.contains(&it));
+    lesson.iter().filter(has_prompt).map(|section| section.heading.as_str()).collect()
+}
+
+fn sections(markdown: &str) -> Vec<Section> {
+    let (mut sections, mut text) = (Vec::<Section>::new(), String::new());
     for event in Parser::new(markdown) {
-        match (event, &mut open) {
-            (Event::Start(Tag::Heading { level: HeadingLevel::H2, .. }), _) => open = Some(String::new()),
-            (Event::Text(text), Some(heading)) => heading.push_str(&text),
-            (Event::End(TagEnd::Heading(_)), _) => headings.extend(open.take()),
+        let words = || text.split_whitespace().collect::<Vec<_>>().join(" ");
+        match (event, sections.last_mut()) {
+            (Event::Start(Tag::Heading { .. } | Tag::Paragraph), _) => text.clear(),
+            (Event::Text(more) | Event::Code(more), _) => text.push_str(&more),
+            (Event::SoftBreak, _) => text.push(' '),
+            (Event::End(TagEnd::Heading(HeadingLevel::H2)), _) => {
+                sections.push(Section { heading: words(), blocks: Vec::new() });
+            }
+            (Event::End(TagEnd::Paragraph), Some(section)) => section.blocks.push(Some(words())),
+            (Event::End(TagEnd::CodeBlock | TagEnd::HtmlBlock), Some(section)) => section.blocks.push(None),
             _ => {}
         }
     }
-    headings
+    sections
 }

@@ -4,12 +4,14 @@ use std::{fs, path::Path};
 
 use anyhow::{Context, Result, ensure};
 use minijinja::{Environment, Value, context};
+use tempfile::TempDir;
 
 use crate::{
     generated, text_file,
     workspace::{self, Workspace, day_name},
 };
 
+const STAGING: &str = ".new-day";
 const LAST_DAY: u32 = 999;
 const LONGEST_TEXT: usize = 300;
 const LONGEST_STEM: usize = 40;
@@ -35,6 +37,7 @@ pub struct Arguments {
 pub fn run(workspace: &Workspace, arguments: &Arguments) -> Result<()> {
     let (title, description) = (one_line(&arguments.title, "title")?, one_line(&arguments.description, "description")?);
     ensure!(!title.is_empty(), "the title is empty; give one, as in `cargo xtask new-day \"Matrix transpose\"`");
+    let _turn = workspace.wait_for_turn()?;
     let number = arguments.day.unwrap_or(workspace.day_numbers()?.last().map_or(1, |last| last + 1));
     ensure!(number <= LAST_DAY, "day{LAST_DAY} is the last there can be; choose a free number with --day");
     let (package, stem) = (day_name(number), stem(arguments.name.as_ref().unwrap_or(&title)));
@@ -42,7 +45,7 @@ pub fn run(workspace: &Workspace, arguments: &Arguments) -> Result<()> {
     ensure!(fs::symlink_metadata(&dir).is_err(), "{package} already exists; choose a free number with --day");
 
     // Cargo takes any `dayNNN/src` for a member, so the day is put together under another name.
-    let staging = tempfile::Builder::new().prefix(".new-day-").tempdir_in(&workspace.root)?;
+    let staging = staging_folder(workspace)?;
     let staged = staging.path().join(&package);
     let values = context! {
         number => number,
@@ -66,6 +69,14 @@ pub fn run(workspace: &Workspace, arguments: &Arguments) -> Result<()> {
     Ok(())
 }
 
+/// Should this program be killed, git does not see the folder, and the next `new-day` removes it.
+fn staging_folder(workspace: &Workspace) -> Result<TempDir> {
+    let _ = fs::remove_dir_all(workspace.root.join(STAGING));
+    let staging = tempfile::Builder::new().prefix(STAGING).rand_bytes(0).tempdir_in(&workspace.root)?;
+    fs::write(staging.path().join(".gitignore"), "*\n")?;
+    Ok(staging)
+}
+
 fn register(workspace: &Workspace) -> Result<()> {
     let progress = generated::progress(workspace)?;
     workspace.update_lock_file()?;
@@ -80,6 +91,9 @@ fn instantiate(template: &Path, target: &Path, stem: &str, values: &Value) -> Re
     fs::create_dir(target)?;
     for entry in fs::read_dir(template)? {
         let entry = entry?;
+        if workspace::is_finder_litter(&entry.file_name()) {
+            continue;
+        }
         let (source, name) = (entry.path(), entry.file_name().to_string_lossy().replace("STEM", stem));
         if source.is_dir() {
             instantiate(&source, &target.join(name), stem, values)?;

@@ -1,8 +1,9 @@
 //! `record`: keeps a run in the day's `results/`, and regenerates what is made from it.
 
 use std::{
-    fs,
+    fmt, fs,
     path::{Path, PathBuf},
+    process::{Command, Stdio},
 };
 
 use anyhow::{Context, Result, ensure};
@@ -29,9 +30,23 @@ pub struct Arguments {
     backend: Option<String>,
 }
 
+/// The day ran, and its kernels are at fault.
+#[derive(Debug)]
+struct Wrong;
+
+impl fmt::Display for Wrong {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a step gave a wrong result; fix it and run again")
+    }
+}
+
+impl std::error::Error for Wrong {}
+
 pub fn run(workspace: &Workspace, arguments: &Arguments) -> Result<Verdict> {
-    let (mut verdict, mut recorded) = (Verdict::Pass, 0);
-    for day in workspace.select(&arguments.days)? {
+    let days = workspace.select(&arguments.days)?;
+    ensure!(!days.is_empty(), "there are no days to record; start one with `cargo xtask new-day`");
+    let (mut verdict, mut recorded, mut unfinished) = (Verdict::Pass, 0, Vec::new());
+    for day in days {
         let runs = match &arguments.from {
             Some(folder) => read_runs(folder, &day),
             None => run_here(workspace, &day, arguments.backend.as_deref()).map(|run| vec![run]),
@@ -40,18 +55,26 @@ pub fn run(workspace: &Workspace, arguments: &Arguments) -> Result<Verdict> {
             Ok(count) => recorded += count,
             Err(error) => {
                 report::warn(format!("error: {} was not recorded: {error:#}", day.name()));
-                verdict = Verdict::Fail;
+                if error.is::<Wrong>() {
+                    verdict = Verdict::Fail;
+                } else {
+                    unfinished.push(day.name());
+                }
             }
         }
     }
-    ensure!(recorded > 0, "nothing was recorded; --from takes the folder that a bundle's run.sh wrote");
-    generated::front_page(workspace)?.apply()?;
+    if recorded > 0 {
+        generated::front_page(workspace)?.apply()?;
+    }
+    ensure!(unfinished.is_empty(), "could not record {}", unfinished.join(", "));
+    let found_a_run = recorded > 0 || matches!(verdict, Verdict::Fail);
+    ensure!(found_a_run, "no run of these days is there; --from takes the folder that a bundle's run.sh wrote");
     Ok(verdict)
 }
 
 /// Returns how many runs there were.
 pub fn keep(workspace: &Workspace, day: &Day, runs: Vec<Recorded>) -> Result<usize> {
-    ensure!(!runs.iter().any(|run| run.report.has_wrong_step()), "a step gave a wrong result; fix it and run again");
+    ensure!(!runs.iter().any(|run| run.report.has_wrong_step()), Wrong);
     let count = runs.len();
     for run in runs {
         let (path, text) = results::with_run(&day.dir, run)?;
@@ -68,7 +91,10 @@ fn run_here(workspace: &Workspace, day: &Day, backend: Option<&str>) -> Result<R
     let (shell, cargo, package) = (workspace.shell()?, workspace::cargo(), day.name());
     let backend = backend.map(|backend| format!("--backend={backend}"));
     let command = cmd!(shell, "{cargo} run --package {package} -- --sweep --format json {backend...}");
-    let report = parse(&command.quiet().read().context("its run failed")?)?;
+    let output = Command::from(command).stderr(Stdio::inherit()).output().context("could not start cargo")?;
+    ensure!(output.status.code() != Some(1), Wrong);
+    ensure!(output.status.success(), "it could not be built or run ({}); the reason is above", output.status);
+    let report = parse(str::from_utf8(&output.stdout)?)?;
     Ok(Recorded { date: workspace::today(), commit: workspace.commit()?, report })
 }
 

@@ -2,7 +2,7 @@
 
 mod support;
 
-use std::{fs, os::unix::fs::symlink};
+use std::{fs, os::unix::fs::symlink, process::Command, thread};
 
 use report::{
     Build, Device, LadderRun, Report, Row, Section, Timing, Work,
@@ -168,10 +168,104 @@ fn a_wrong_run_or_a_newer_format_changes_nothing() {
     let folder = workspace();
     folder.xtask(&["new-day", "First"]).gives(0, "");
     write_run(&folder, "Card", "sm_90", Some("index 3"));
-    folder.xtask(&["record", "--from", "run"]).gives(2, "wrong result");
+    folder.xtask(&["record", "--from", "run"]).gives(1, "wrong result");
     assert!(!folder.path.join("day001/results").exists());
     write_run(&folder, "Card", "sm_90", None);
     folder.write("day001/results/card.json", "{\"format\": 2}");
     folder.xtask(&["record", "--from", "run"]).gives(2, "update the tools");
     assert_eq!(folder.read("day001/results/card.json"), "{\"format\": 2}");
+}
+
+#[test]
+fn record_tells_a_wrong_day_from_one_that_could_not_run() {
+    let folder = workspace();
+    folder.xtask(&["record"]).gives(2, "no days to record");
+    folder.xtask(&["new-day", "First"]).gives(0, "");
+    for (status, code, mention) in [(1, 1, "wrong result"), (2, 2, "could not be built or run"), (101, 2, "or run")] {
+        folder.write_program("cargo", &format!("#!/bin/sh\necho its own reason >&2\nexit {status}\n"));
+        let ran = folder.xtask_with(&[("CARGO", folder.path.join("cargo").to_str().unwrap())], &["record", "1"]);
+        let said = ran.gives(code, mention).gives(code, "its own reason").stderr;
+        assert!(!said.contains("--from") && said.contains("wrong") == (code == 1), "{said}");
+    }
+    folder.write("run/date", "");
+    folder.xtask(&["record", "--from", "run"]).gives(2, "--from takes the folder");
+}
+
+#[test]
+#[ignore = "needs git; .ci/run runs it"]
+fn a_recorded_commit_is_one_that_holds_the_sources() {
+    let folder = workspace();
+    folder.xtask(&["new-day", "First"]).gives(0, "");
+    write_run(&folder, "Card", "sm_90", None);
+    folder.write_program("cargo", "#!/bin/sh\ncat run/day001.any.json\n");
+    let commit = || {
+        folder.xtask_with(&[("CARGO", folder.path.join("cargo").to_str().unwrap())], &["record"]).gives(0, "");
+        results::load_all(&folder.path.join("day001")).unwrap()[0].runs[0].commit.clone()
+    };
+    let git = |line: &str| folder.succeed("git", &line.split(' ').collect::<Vec<_>>());
+    git("init --quiet ..");
+    git("-c user.name=A -c user.email=a@example.com commit --quiet --allow-empty -m Other");
+    assert_eq!(commit(), "none");
+    folder.commit_all();
+    git("config status.showUntrackedFiles no");
+    assert!(!commit().ends_with('+'));
+    folder.write("day001/src/new.cuh", "");
+    assert!(commit().ends_with('+'));
+}
+
+#[test]
+fn days_that_are_made_at_once_each_get_a_number() {
+    let folder = workspace();
+    thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(|| folder.xtask(&["new-day", "A"]).gives(0, "Made")))));
+    assert_eq!(names(&folder), ["day001", "day002", "day003", "day004"]);
+    folder.xtask(&["check"]).gives(0, "Lessons checked: 4");
+}
+
+#[test]
+#[ignore = "needs git; .ci/run runs it"]
+fn a_killed_new_day_leaves_nothing_that_git_sees_and_finders_files_are_not_copied() {
+    let folder = workspace();
+    fs::remove_file(folder.path.join("template")).unwrap();
+    folder.succeed("cp", &["-R", repository().join("template").to_str().unwrap(), "template"]);
+    fs::write(folder.path.join("template/._README.md.jinja"), b"\0\x05\x16\x07\xff").unwrap();
+    folder.write("template/src/.DS_Store", "");
+    folder.commit_all();
+
+    // Reading this pipe holds the command up, with the day half made.
+    folder.succeed("mkfifo", &["template/pipe.jinja"]);
+    let mut command = Command::new(env!("CARGO_BIN_EXE_cuda100"));
+    let mut killed = command.current_dir(&folder.path).args(["new-day", "First"]).spawn().unwrap();
+    let pipe = fs::File::create(folder.path.join("template/pipe.jinja")).unwrap();
+    killed.kill().unwrap();
+    killed.wait().unwrap();
+    drop(pipe);
+    fs::remove_file(folder.path.join("template/pipe.jinja")).unwrap();
+    assert_eq!(names(&folder), [".new-day"]);
+    assert_eq!(folder.succeed("git", &["status", "--porcelain"]), "");
+
+    folder.xtask(&["new-day", "First"]).gives(0, "Made day001");
+    assert!(names(&folder) == ["day001"] && !folder.has("day001/src/.DS_Store"));
+}
+
+#[test]
+fn check_names_the_sections_that_still_hold_a_prompt() {
+    let folder = workspace();
+    folder.xtask(&["new-day", "First"]).gives(0, "");
+    let all =
+        "Overview; Implementation Details; Key CUDA Concepts; Performance Considerations; Learnings and Observations.";
+    assert!(!folder.xtask(&["check"]).gives(0, all).stdout.contains("complete"));
+    let lesson = folder.read("day001/README.md").replace("Say what", "I say what").replace("Give each", "I give each");
+    folder.write("day001/README.md", &lesson.replace("List the terms", "Warps.\n\nList the\nterms"));
+    folder.xtask(&["check"]).gives(0, "Yet to be written: Key CUDA Concepts.");
+    folder.write("day001/README.md", &lesson.replace("List the terms", "Warps"));
+    folder.xtask(&["check"]).gives(0, "All are complete");
+}
+
+#[test]
+fn a_switch_that_is_neither_true_nor_false_is_refused() {
+    let folder = workspace();
+    folder.xtask(&["new-day", "First"]).gives(0, "");
+    folder
+        .write("day001/Cargo.toml", &folder.read("day001/Cargo.toml").replace("\ndate", "\nsanitize = 'false'\ndate"));
+    folder.xtask(&["check"]).gives(2, "write `sanitize` as true or false");
 }

@@ -271,3 +271,54 @@ fn the_doctor_finds_what_a_deploy_would_miss() {
     board.deploy(&[]).gives(2, "it has no nvcc").gives(2, "cargo xtask doctor");
     board.xtask(&["doctor", "nano"]).gives(1, "nvcc: for a GPU, install CUDA");
 }
+
+#[test]
+#[ignore = "needs sshd; .ci/run runs it"]
+fn a_linked_folder_or_a_repository_inside_a_day_is_sent_less_what_is_ignored() {
+    let (board, shared) = (Board::new(), Folder::new());
+    let (days, there) = (&board.days, |name: &str| board.server.home.has(&format!("{COPY}/day001/{name}")));
+    let unsent = [".env", "a.key", "deep/big.bin"];
+    unsent.iter().chain(&["deep/a.cuh"]).for_each(|name| shared.write(name, ""));
+    shared.write("deep/.gitignore", "/big.bin\n");
+    days.write(".gitignore", &(days.read(".gitignore") + "*.key\n"));
+    symlink(&shared.path, days.path.join("day001/shared")).unwrap();
+    symlink("nowhere", days.path.join("day001/dangling")).unwrap();
+    days.commit_all();
+    days.write("day001/vendored/b.cuh", "");
+    days.succeed("git", &["init", "--quiet", "day001/vendored"]);
+
+    board.deploy(&[]).gives(0, "day001/dangling is a link that leads nowhere");
+    assert!(there("shared/deep/a.cuh") && there("vendored/b.cuh") && !there("vendored/.git"));
+    assert!(unsent.iter().all(|name| !there(&format!("shared/{name}"))));
+    board.tested();
+    shared.write("deep/a.cuh", "// Changed.");
+    board.deploy(&[]).gives(0, "1 of 1");
+    assert_eq!(board.tested(), [1]);
+
+    symlink("..", days.path.join("day001/up")).unwrap();
+    board.deploy(&[]).gives(2, "could not send day001/up");
+}
+
+#[test]
+#[ignore = "needs sshd; .ci/run runs it"]
+fn a_macs_locale_does_not_reach_the_build_and_a_mac_is_not_deployed_to() {
+    let board = Board::new();
+    board.server.home.write(".bashrc", "export LC_CTYPE=UTF-8 LANG=de_DE.UTF-8\n");
+    board.install("cargo", "#!/bin/sh\nlocale 2>&1 | grep LC_MESSAGES\n");
+    board.xtask(&["run", "1", "--on", "nano"]).gives(0, "LC_MESSAGES=\"C\"");
+    board.install("uname", "#!/bin/sh\necho Darwin\n");
+    board.deploy(&[]).gives(2, "it runs Darwin, and days are deployed only to Linux");
+}
+
+#[test]
+fn doctor_reads_a_compiler_with_arguments_and_a_disk_with_a_space_in_its_name() {
+    let folder = Folder::new();
+    let doctor = |disk: &str| {
+        folder.write_program("df", &format!("#!/bin/sh\necho Filesystem\necho '{disk}'\n"));
+        let path = format!("{}:{}", folder.path.display(), std::env::var("PATH").unwrap());
+        folder.xtask_with(&[("PATH", &path), ("CXX", "env c++")], &["doctor"]).stdout
+    };
+    let said = doctor("//me@nas/My Files 9437184 1048576 8388608    12%    /Volumes/My Files");
+    assert!(said.contains("8.00 GiB") && !said.contains("C++ compiler: "), "{said}");
+    assert!(doctor("").contains("unknown"));
+}

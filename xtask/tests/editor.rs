@@ -85,6 +85,20 @@ fn a_file_that_cannot_be_read_is_left_and_the_rest_are_written() {
 }
 
 #[test]
+fn a_code_fence_that_would_hide_the_rules_is_named() {
+    let folder = workspace();
+    for text in ["# Mine\n\n```sh\ncargo test", "# Mine\n\n~~~\n```\n"] {
+        folder.write("AGENTS.md", text);
+        editor(&folder).gives(1, "AGENTS.md:3: this code fence is never closed");
+        assert_eq!(folder.read("AGENTS.md"), text);
+    }
+    folder.write("AGENTS.md", "```sh\ncargo test\n```");
+    editor(&folder).gives(0, "Updated  AGENTS.md");
+    folder.write("AGENTS.md", &folder.read("AGENTS.md").replace("test\n```", "test"));
+    folder.xtask(&["check"]).gives(1, "AGENTS.md:1: this code fence is never closed");
+}
+
+#[test]
 fn the_rules_follow_the_conventions() {
     let folder = workspace();
     editor(&folder).gives(0, "");

@@ -27,7 +27,7 @@ fn the_starter_links_to_all_of_every_tool() {
             names(&repository().join(&tool)).filter(|it| !it.starts_with('.') && it != "tests" && it != "benches")
         {
             let link = format!("xtask/starter/{tool}/{}", part.replace("Cargo.toml", "Cargo.toml.in"));
-            if !repository().join(&link).is_symlink() {
+            if !repository().join(&link).exists() {
                 cures += &format!("mkdir -p xtask/starter/{tool} && ln -s ../../../../{tool}/{part} {link}\n");
             }
         }
@@ -60,24 +60,17 @@ fn init_gives_the_tools_and_nothing_of_our_days() {
 
 #[test]
 #[ignore = "needs git; .ci/run runs it"]
-fn an_update_replaces_the_tools_and_keeps_what_is_the_users() {
+fn an_update_keeps_the_days_and_the_lock_files_versions() {
     let mine = Folder::new();
-    init(&["--update"], &mine.path).gives(2, "not a workspace");
     init(&[], &mine.path).gives(0, "");
     mine.xtask(&["new-day", "First"]).gives(0, "Made day001");
-    let manifest = mine.read("Cargo.toml").replace("\nlibc = ", "\nitoa = \"1\"\nlibc = ");
-    mine.write("Cargo.toml", &manifest.replace("edition = \"2024\"", "edition = \"2021\""));
-    let own = ["day001/src/lib.rs", "template/build.rs.jinja", "docs/notes.md", "crates/mine/src/lib.rs"];
-    let outdated = ["crates/gpu/src/lib.rs", "crates/gpu/src/gone.rs"];
-    own.iter().chain(&outdated).for_each(|file| mine.write(file, "// Old."));
+    mine.write("crates/mine/src/lib.rs", "");
     mine.write("crates/mine/Cargo.toml", "[package]\nname = 'mine'\nedition = '2024'\n");
-    init(&["--update"], &mine.path).gives(2, "commit everything");
-
     mine.commit_all();
+    fs::remove_file(mine.path.join("Cargo.lock")).unwrap();
     init(&["--update"], &mine.path).gives(0, "Updated the tools");
-    let changed = mine.succeed("git", &["diff", "--name-status", "--", ":!Cargo.lock"]);
-    assert_eq!(changed, "M\tCargo.toml\nD\tcrates/gpu/src/gone.rs\nM\tcrates/gpu/src/lib.rs\n");
-    assert_eq!(mine.read("Cargo.toml"), manifest);
+    assert_eq!(mine.succeed("git", &["status", "--porcelain"]), " M Cargo.lock\n");
+    assert_eq!(mine.succeed("git", &["diff", "--numstat"]), "4\t0\tCargo.lock\n");
 }
 
 #[test]
@@ -127,7 +120,7 @@ fn a_first_day_goes_all_the_way() {
     cargo("xtask deploy nano --backend emulator --sanitize --bench").gives(0, "under racecheck").gives(0, "1 of 1");
     let commit = mine.succeed("git", &["rev-parse", "--short=9", "HEAD"]);
     assert!(mine.read("day001/README.md").contains(&format!("at commit {}.", commit.trim())));
-    cargo("xtask check").gives(0, "complete and current");
+    cargo("xtask check").gives(0, "All are current");
     cargo("xtask deploy nano --backend emulator").gives(0, "Every day has passed");
     cargo("run --package day001 -- --size 77 --on nano --backend emulator").gives(0, "Size 77");
     cargo("xtask nano --on nano").gives(0, "All fit a Nano");

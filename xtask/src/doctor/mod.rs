@@ -89,7 +89,11 @@ fn examine(facts: &HashMap<&str, &str>, is_remote: bool) -> Vec<Finding> {
     let rustup = "`curl --proto '=https' --tlsv1.2 -sSf https://sh.rustup.rs | sh`, or `rustup update`";
     let cure = format!("get {OLDEST_RUST} or later, with cargo, by {rustup}");
     check("Rust", fact("rust"), is_recent && !fact("cargo").is_empty(), true, &cure);
-    let cure = if is_mac { "run `xcode-select --install`" } else { "run `sudo apt install g++`" };
+    let cure = if is_mac {
+        "run `xcode-select --install`, or with Xcode, `sudo xcodebuild -license`"
+    } else {
+        "run `sudo apt install g++`"
+    };
     check("C++ compiler", fact("compiler"), true, true, cure);
 
     let place = if is_remote { " in ~/.cuda100-settings there" } else { "" };
@@ -110,9 +114,10 @@ fn examine(facts: &HashMap<&str, &str>, is_remote: bool) -> Vec<Finding> {
     );
     check("GPU", gpu, fact("tegra") != "closed", is_remote || has_gpu, cure);
 
-    let free_bytes = fact("free_kib").parse().unwrap_or(0.0) * 1024.0;
-    let cure = format!("fifty days take about {}; free some space", units::bytes(LEAST_FREE_BYTES));
-    check("Free disk", &units::bytes(free_bytes), free_bytes >= LEAST_FREE_BYTES, false, &cure);
+    let free_bytes = fact("free_kib").parse().map(|kib: f64| kib * 1024.0).ok();
+    let cure = format!("fifty days take about {}; see that there is room for them", units::bytes(LEAST_FREE_BYTES));
+    let found = free_bytes.map_or("unknown".to_owned(), units::bytes);
+    check("Free disk", &found, free_bytes >= Some(LEAST_FREE_BYTES), false, &cure);
     if is_remote {
         check("Sanitizer", fact("sanitizer"), true, false, "`deploy --sanitize` needs the one in the CUDA toolkit");
     } else {

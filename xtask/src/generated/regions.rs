@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use pulldown_cmark::{Event, Parser};
+use pulldown_cmark::{Event, Parser, Tag};
 
 use crate::text_file::{self, Update};
 
@@ -27,6 +27,9 @@ pub fn rewrite_text(
     mut generate: impl FnMut(&str) -> Result<Option<String>>,
 ) -> Result<Update> {
     let place = |offset: usize| format!("{}:{}", path.display(), old[..offset].matches('\n').count() + 1);
+    if let Some(start) = unclosed_fence(old).filter(|&start| old[start..].contains(OPENING)) {
+        bail!("{}: this code fence is never closed, so no generated part can follow it; close it", place(start));
+    }
     let (mut edits, mut open) = (Vec::new(), None::<(&str, usize)>);
     // The parser tells a marker from the same text inside a code block.
     let markers = Parser::new(old).into_offset_iter().filter(|(event, _)| matches!(event, Event::Html(_)));
@@ -48,4 +51,12 @@ pub fn rewrite_text(
         bail!("{}: `{request}` is never closed; add a line `{CLOSING}` after it", place(start - 1));
     }
     Ok(Update { path: path.to_owned(), text: text_file::splice(old, edits) })
+}
+
+/// The start of a code block that would take in whatever is added to the text.
+fn unclosed_fence(text: &str) -> Option<usize> {
+    let extended = format!("{text}\n\nmore");
+    let is_code = |event: &Event| matches!(event, Event::Start(Tag::CodeBlock(_)));
+    let mut events = Parser::new(&extended).into_offset_iter();
+    events.find(|(event, span)| is_code(event) && span.end == extended.len()).map(|(_, span)| span.start)
 }
