@@ -86,9 +86,8 @@ fn what_the_user_edited_added_or_deleted_stays_so() {
 
     for _ in 0..2 {
         let ran = update(&mine).gives(0, "Kept AGENTS.md");
-        let mut kept = [&edited[..], &[workflow]].concat();
-        kept.sort();
-        assert_eq!(listed(&ran, "nothing to merge"), kept);
+        assert_eq!(listed(&ran, "nothing to merge"), edited);
+        assert_eq!(listed(&ran, "you deleted"), [workflow]);
         assert!(!ran.stdout.contains("may not build"));
         edited.iter().chain(&own).for_each(|name| assert_eq!(mine.read(name), MINE));
         assert!(!mine.has(workflow) && mine.has(needed) && mine.read("AGENTS.md") == rules);

@@ -9,7 +9,8 @@ use super::{
 /// Where our version of each kept file is put, under its own path.
 pub const OUR_VERSIONS: &str = "target/update";
 
-const KEPT: [(Action, &str); 3] = [
+const KEPT: [(Action, &str); 4] = [
+    (Action::LeaveOut, "Left out, since you deleted them:"),
     (Action::Keep, "Kept as you have them. Ours have not changed, so there is nothing to merge:"),
     (Action::Merge, "Kept as you have them. Ours have changed too, so merge them unless you already have:"),
     (

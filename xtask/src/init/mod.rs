@@ -34,7 +34,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     let workspace = Workspace { root: std::path::absolute(&arguments.dir)? };
     if arguments.update {
         update::run(&workspace, &starter).with_context(|| format!("could not update {shown}"))?;
-        report::say(format!("Updated the tools in {shown}. Run its tests and `cargo xtask check` there."));
+        report::say(format!("Updated the tools in {shown}; run its tests and `cargo xtask check` there."));
         return Ok(());
     }
     let root = &workspace.root;

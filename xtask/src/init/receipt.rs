@@ -43,9 +43,11 @@ pub struct Ledger {
 pub enum Action {
     Write,
     Remove,
-    /// The user changed or deleted it, and we have not changed ours since.
+    /// The user deleted it.
+    LeaveOut,
+    /// The user changed it, and we have not changed ours since.
     Keep,
-    /// The user changed or deleted it, and ours has changed too.
+    /// The user changed it, and ours has changed too.
     Merge,
     /// The user changed it, and we no longer have it.
     Orphan,
@@ -89,6 +91,7 @@ impl Ledger {
             Some(match ours {
                 _ if found == ours => return None,
                 Some(_) if is_replaceable => Action::Write,
+                Some(_) if found.is_none() => Action::LeaveOut,
                 Some(_) if wrote == ours => Action::Keep,
                 Some(_) => Action::Merge,
                 None if is_replaceable => Action::Remove,

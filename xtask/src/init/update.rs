@@ -47,7 +47,7 @@ pub fn run(workspace: &Workspace, starter: &Starter) -> Result<()> {
     Update { path: workspace.root.join(MANIFEST), text: manifest.to_string() }.apply()?;
     files.iter().try_for_each(|(name, action)| apply(workspace, starter, name, *action))?;
     names.iter().filter(|name| !our_files.contains_key(*name)).for_each(|name| prune(workspace, Path::new(name)));
-    if changes.iter().any(|(_, action)| matches!(action, Action::Keep | Action::Merge)) {
+    if changes.iter().any(|(_, action)| matches!(action, Action::LeaveOut | Action::Keep | Action::Merge)) {
         starter.file(MANIFEST)?.write(&workspace.root.join(OUR_VERSIONS))?;
     }
     receipt.files.settle(&look_at(workspace, &names)?, &our_files);
@@ -94,7 +94,9 @@ fn apply(workspace: &Workspace, starter: &Starter, name: &str, action: Action) -
         Action::Remove => {
             fs::remove_file(workspace.root.join(name)).with_context(|| format!("could not remove {name}"))
         }
-        Action::Keep | Action::Merge => starter.file(name)?.write(&workspace.root.join(OUR_VERSIONS)),
+        Action::LeaveOut | Action::Keep | Action::Merge => {
+            starter.file(name)?.write(&workspace.root.join(OUR_VERSIONS))
+        }
         Action::Orphan => Ok(()),
     }
 }
