@@ -2,6 +2,7 @@
 
 mod chip;
 mod dim3;
+pub mod features;
 pub mod half;
 mod occupancy;
 pub mod texture;

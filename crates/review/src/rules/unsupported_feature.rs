@@ -1,6 +1,6 @@
 //! What the chip lacks, and for the Nano, what CUDA 10.2 lacks.
 
-use hardware::{Arch, Chip};
+use hardware::{Arch, Chip, features};
 
 use super::{Check, Notes, Rule, Subject, Tool};
 use crate::{
@@ -17,43 +17,6 @@ pub const RULE: Rule = Rule {
     check: Check::Device(check_atomics),
 };
 
-/// The first chip for each name. One that ends in `*` stands for all that start so.
-const CHIP_FEATURES: [(u32, &[&str]); 6] = [
-    (53, &["__hadd2", "__hmul2", "__hfma2", "__hsub2", "__hmul", "__hfma", "__hsub"]),
-    (
-        60,
-        &[
-            "this_grid",
-            "cudaLaunchCooperativeKernel",
-            "atomicAdd_*",
-            "atomicCAS_*",
-            "atomicExch_*",
-            "atomicMax_*",
-            "atomicMin_*",
-            "atomicSub_*",
-            "atomicAnd_*",
-            "atomicOr_*",
-            "atomicXor_*",
-            "atomicInc_*",
-            "atomicDec_*",
-        ],
-    ),
-    (61, &["__dp4a", "__dp2a_*"]),
-    (70, &["__match_any_sync", "__match_all_sync", "__nanosleep", "wmma", "labeled_partition"]),
-    (
-        80,
-        &[
-            "__reduce_add_sync",
-            "__reduce_min_sync",
-            "__reduce_max_sync",
-            "__reduce_and_sync",
-            "__reduce_or_sync",
-            "__reduce_xor_sync",
-        ],
-    ),
-    (90, &["this_cluster"]),
-];
-
 /// The first chip for each instruction of inline PTX.
 const INSTRUCTIONS: [(u32, &str); 10] = [
     (90, "wgmma."),
@@ -68,37 +31,7 @@ const INSTRUCTIONS: [(u32, &str); 10] = [
     (61, "dp4a."),
 ];
 
-const AFTER_CUDA_10: &[&str] = &[
-    "__stcs",
-    "__stcg",
-    "__stwb",
-    "__stwt",
-    "__ldlu",
-    "__ldcv",
-    "__cvta_*",
-    "__hmax",
-    "__hmin",
-    "__hmax2",
-    "__hmin2",
-    "__nv_bfloat16*",
-    "nv_bfloat16*",
-    "__nv_fp8*",
-    "cudaMallocAsync",
-    "cudaFreeAsync",
-    "cudaMemPool*",
-    "cudaGraphUpload",
-    "cudaLaunchKernelEx*",
-    "memcpy_async",
-    "__pipeline_*",
-    "__builtin_assume*",
-];
-const HEADERS_AFTER_CUDA_10: [&str; 7] =
-    ["cub/*", "cuda_bf16.h", "cuda_fp8.h", "cuda_pipeline.h", "cooperative_groups/*", "cuda/pipeline", "cuda/barrier"];
 const ABSENT_FROM_A_NANO: [&str; 2] = ["cudaHostRegister", "cudaMemPrefetchAsync"];
-
-fn is_among(name: &str, patterns: &[&str]) -> bool {
-    patterns.iter().any(|pattern| pattern.strip_suffix('*').map_or(name == *pattern, |prefix| name.starts_with(prefix)))
-}
 
 fn check_atomics(subject: &Subject, notes: &mut Notes) {
     for access in subject.trace.accesses.iter().filter(|access| matches!(access.action, Action::Atomic | Action::Swap))
@@ -138,22 +71,17 @@ pub fn check_text(expanded: &Expanded, program: &Program, chip: Chip, notes: &mu
             notes.claim(&RULE, Severity::High, token.at, Evidence::Documentation, message);
         }
     }
-    for include in expanded
-        .includes
-        .iter()
-        .filter(|it| arch == Arch::NANO && !it.is_found && is_among(&it.name, &HEADERS_AFTER_CUDA_10))
-    {
-        let message = format!("`{}` does not come with CUDA 10.2, the last release for the Nano.", include.name);
-        notes.claim(&RULE, Severity::Medium, include.at, Evidence::Documentation, message);
+    for include in expanded.includes.iter().filter(|include| !include.is_found) {
+        if let Some(message) = features::lack(features::HEADERS, &include.name, arch) {
+            notes.claim(&RULE, Severity::Medium, include.at, Evidence::Documentation, message);
+        }
     }
 }
 
 fn lack(token: &Token, after: &[Token], arch: Arch) -> Option<String> {
     let (name, next) = (&*token.text, |index: usize| after.get(index).map_or("", |token| &*token.text));
-    if let Some((needed, _)) =
-        CHIP_FEATURES.iter().find(|(needed, names)| arch < Arch(*needed) && is_among(name, names))
-    {
-        return Some(format!("`{name}` needs sm_{needed}, and the target is {arch}."));
+    if let Some(message) = features::lack(features::NAMES, name, arch) {
+        return Some(message);
     }
     let language = match (name, next(0), next(1)) {
         ("if", "constexpr", _) => Some("`if constexpr`"),
@@ -174,10 +102,8 @@ fn lack(token: &Token, after: &[Token], arch: Arch) -> Option<String> {
         Some(feature) => {
             Some(format!("{feature} is C++17, and CUDA 10.2, the last release for the Nano, stops at C++14."))
         }
-        None if is_among(name, AFTER_CUDA_10) => {
-            Some(format!("`{name}` is not in CUDA 10.2, the last release for the Nano."))
-        }
-        None => is_among(name, &ABSENT_FROM_A_NANO)
+        None => ABSENT_FROM_A_NANO
+            .contains(&name)
             .then(|| format!("`{name}` fails on a Nano (sm_53), which does not support it.")),
     }
 }
