@@ -1,6 +1,6 @@
 //! Comments that allow a rule: `// review: allow(bank-conflict) The next step pads the tile.`
 
-use crate::{preprocess::Comment, rules::RULES, source::File};
+use crate::{lexer::Comment, rules::RULES, source::File};
 
 pub struct Allow {
     pub comment_line: u32,

@@ -5,9 +5,10 @@ use std::rc::Rc;
 use anyhow::{Result, ensure};
 use rustc_hash::FxHashMap;
 
+pub use crate::lexer::{FileId, Location};
 use crate::{
+    lexer::{Lexed, lex},
     limits,
-    preprocess::{Lexed, lex},
 };
 
 /// Where source text comes from. The review itself opens nothing.
@@ -34,14 +35,6 @@ impl<const N: usize> Files for [(&str, &str); N] {
     fn locate(&self, name: &str, _: bool, _: &str) -> Option<Header> {
         self.iter().any(|file| file.0 == name).then(|| Header { path: name.to_owned(), is_library: false })
     }
-}
-
-pub type FileId = u32;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Location {
-    pub file: FileId,
-    pub line: u32,
 }
 
 pub struct File {

@@ -2,10 +2,11 @@
 
 use anyhow::Result;
 
-use super::{Token, macros::Macros};
+use super::macros::Macros;
 use crate::{
+    lexer::Token,
     limits,
-    syntax::{Operator, parse_integer},
+    operator::{Operator, parse_integer},
 };
 
 pub fn holds(tokens: &[Token], macros: &mut Macros) -> Result<bool> {

@@ -5,8 +5,7 @@ use std::rc::Rc;
 use anyhow::{Result, ensure};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Token, unroll_attribute};
-use crate::{limits, source::Location};
+use crate::{lexer::Token, limits, source::Location};
 
 struct Macro {
     /// Each with its place. None for a macro with no parentheses.
@@ -186,4 +185,11 @@ impl Macros {
         }
         Ok(output)
     }
+}
+
+/// `#pragma unroll 4` becomes `[[unroll(4)]]`, which the parser attaches to the loop. Other pragmas become nothing.
+pub fn unroll_attribute(pragma: &[Token]) -> Vec<Token> {
+    let Some((word, count)) = pragma.split_first().filter(|(word, _)| word.is("unroll")) else { return Vec::new() };
+    let token = |text| Token::new(text, word.at);
+    ["[[", "unroll", "("].map(token).into_iter().chain(count.iter().cloned()).chain([")", "]]"].map(token)).collect()
 }

@@ -1,18 +1,17 @@
 //! The C preprocessor, as nvcc runs it for one chip. Every token remembers its line.
 
 mod condition;
-mod lexer;
 mod macros;
 
 use std::rc::Rc;
 
 use anyhow::{Context, Result, bail};
 use hardware::Arch;
-pub use lexer::{Comment, Lexed, Token, lex};
 use rustc_hash::FxHashSet;
 
-use self::{lexer::Run, macros::Macros};
+use self::macros::{Macros, unroll_attribute};
 use crate::{
+    lexer::{Run, Token, lex},
     limits,
     source::{FileId, Location, Sources},
 };
@@ -108,13 +107,6 @@ pub fn expand(sources: &mut Sources, file: FileId, arch: Arch) -> Result<Expande
     let outcome = preprocessor.file(file, false, 0).and_then(|()| preprocessor.flush());
     outcome.with_context(|| preprocessor.sources.describe(preprocessor.macros.at))?;
     Ok(preprocessor.output)
-}
-
-/// `#pragma unroll 4` becomes `[[unroll(4)]]`, which the parser attaches to the loop. Other pragmas become nothing.
-fn unroll_attribute(pragma: &[Token]) -> Vec<Token> {
-    let Some((word, count)) = pragma.split_first().filter(|(word, _)| word.is("unroll")) else { return Vec::new() };
-    let token = |text| Token::new(text, word.at);
-    ["[[", "unroll", "("].map(token).into_iter().chain(count.iter().cloned()).chain([")", "]]"].map(token)).collect()
 }
 
 impl Preprocessor<'_, '_> {

@@ -5,8 +5,9 @@ use hardware::{Arch, Chip, features};
 use super::{Check, Notes, Rule, Subject, Tool};
 use crate::{
     Evidence, Severity,
+    lexer::Token,
     machine::{Action, Type},
-    preprocess::{Expanded, Token},
+    preprocess::Expanded,
     syntax::{Item, Program},
 };
 

@@ -3,7 +3,6 @@
 mod declarations;
 mod expressions;
 mod node;
-mod operator;
 mod spell;
 mod split;
 mod statements;
@@ -16,16 +15,16 @@ use std::{
     rc::Rc,
 };
 
+pub use crate::operator::{Operator, parse_integer};
 use anyhow::{Result, bail};
-pub use operator::{Operator, parse_integer};
 use rustc_hash::{FxHashMap, FxHashSet};
 pub use tree::*;
 use tree_sitter::ParseOptions;
 
 use self::node::Node;
 use crate::{
+    lexer::Token,
     limits,
-    preprocess::Token,
     source::{Location, Sources},
 };
 

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::preprocess::Token;
+use crate::lexer::Token;
 
 /// An extra first argument, with which `(a, b)` can only be the arguments of a call. It is dropped after parsing.
 pub const CALL_MARK: &str = "{__call}";

@@ -1,6 +1,6 @@
 //! Cuts a file's tokens into declarations.
 
-use crate::{limits, preprocess::Token, source::Location};
+use crate::{lexer::Token, limits, source::Location};
 
 /// Words whose parentheses are no parameter list.
 const ATTRIBUTES: [&str; 5] = ["alignas", "__attribute__", "__declspec", "decltype", "sizeof"];

@@ -2,7 +2,13 @@
 
 use std::rc::Rc;
 
-use crate::source::{FileId, Location};
+pub type FileId = u32;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Location {
+    pub file: FileId,
+    pub line: u32,
+}
 
 const LONG_PUNCTUATION: [&str; 25] = [
     "<<=", ">>=", "...", "->*", "::", "->", "++", "--", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "+=", "-=",
