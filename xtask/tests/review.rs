@@ -36,10 +36,23 @@ fn a_high_finding_exits_with_1_in_every_format_and_needs_no_other_program() {
 #[test]
 fn the_probe_command_that_it_recommends_runs() {
     let folder = project();
-    let text = folder.xtask(&["review", "my kernels/columns.cu"]).stdout;
-    let arguments = text.lines().find_map(|line| line.trim().strip_prefix("cargo xtask ")).unwrap();
-    let printed = folder.succeed("sh", &["-c", &format!("\"$0\" {arguments}"), env!("CARGO_BIN_EXE_cuda100")]);
-    assert!(printed.contains("has no faults"), "{printed}");
+    folder.write("exact.cu", include_str!("../../crates/review/tests/cases/exact-grid.cu"));
+    for file in ["my kernels/columns.cu", "exact.cu"] {
+        let text = folder.xtask(&["review", file]).stdout;
+        let arguments = text.lines().find_map(|line| line.trim().strip_prefix("cargo xtask ")).unwrap();
+        let printed = folder.succeed("sh", &["-c", &format!("\"$0\" {arguments}"), env!("CARGO_BIN_EXE_cuda100")]);
+        assert!(printed.contains("has no faults"), "{printed}");
+    }
+}
+
+#[test]
+fn the_commands_that_it_recommends_are_given_the_headers_folders() {
+    let folder = project();
+    folder.write("columns.cu", &COLUMNS.replace("= 0", "= threadIdx.x * 0.5"));
+    let text = folder.xtask(&["review", "columns.cu", "-I", "my kernels"]).stdout;
+    for start in ["-x cu", "probe"] {
+        assert!(text.contains(&format!("{start} columns.cu -I 'my kernels'")), "{text}");
+    }
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! Comments that allow a rule: `// review: allow(bank-conflict) The next step pads the tile.`
 
-use crate::{lexer::Comment, rules::RULES, source::File};
+use crate::{lexer::Comment, rules, source::File};
 
 pub struct Allow {
     pub comment_line: u32,
@@ -28,7 +28,7 @@ impl Allow {
 
     /// Why it does not count, if it does not.
     pub fn flaw(&self) -> Option<String> {
-        match self.rules.iter().find(|name| RULES.iter().all(|rule| rule.name != *name)) {
+        match self.rules.iter().find(|name| rules::named(name).is_none()) {
             Some(name) => Some(format!("This comment allows nothing, because there is no rule `{name}`.")),
             None => {
                 self.reason.is_empty().then(|| "This comment allows nothing, because it gives no reason.".to_owned())

@@ -22,6 +22,10 @@ const SHAPES: usize = 64;
 /// And for this many more launches, which differ from those only in their grids and arguments.
 const VARIATIONS: usize = 7;
 
+/// These are often included in quotes, and the review knows what they declare.
+const TOOLKIT_HEADERS: [&str; 5] =
+    ["cuda.h", "cuda_runtime.h", "cuda_runtime_api.h", "cuda_fp16.h", "device_launch_parameters.h"];
+
 /// By the name of the kernel.
 type Launches = FxHashMap<Name, Vec<Launch>>;
 
@@ -37,6 +41,8 @@ struct Reviewer<'f> {
     /// The functions that have been run, on their own or through a call.
     entered: FxHashSet<(Location, Name)>,
     launches: Launches,
+    /// The file whose kernels are being reviewed, which may have them from a header.
+    unit: FileId,
     /// The reason for each rule that a comment allows, by the line that it applies to.
     allows: FxHashMap<String, BTreeMap<Location, String>>,
     /// The worst for each key, with the reason if it is allowed.
@@ -55,6 +61,7 @@ pub fn review(paths: &[String], files: &dyn Files, options: Options) -> Result<R
         covered: FxHashSet::default(),
         entered: FxHashSet::default(),
         launches: Launches::default(),
+        unit: 0,
         allows: FxHashMap::default(),
         findings: BTreeMap::new(),
         questions: BTreeSet::new(),
@@ -105,6 +112,7 @@ impl Reviewer<'_> {
     }
 
     fn kernels_and_helpers(&mut self, file: FileId, unit: &Unit, launches: &Launches) {
+        self.unit = file;
         let program = &unit.program;
         let mut instances = FxHashMap::<_, Vec<_>>::default();
         for item in &program.items {
@@ -160,6 +168,7 @@ impl Reviewer<'_> {
             .includes
             .iter()
             .filter(|include| !include.is_found && (include.is_quoted || include.name.starts_with("cuda100/")))
+            .filter(|include| !TOOLKIT_HEADERS.contains(&&*include.name))
         {
             let message =
                 format!("`{}` was not found, so what it defines is unknown. Give its folder with -I.", include.name);
@@ -207,7 +216,9 @@ impl Reviewer<'_> {
         let (mut shapes, mut variations) = (Vec::<&Launch>::new(), Vec::<&Launch>::new());
         for launch in launches.iter().filter(|launch| launch.kernel.is_none_or(|kernel| kernel == function.at)) {
             let is_repeat = |other: &&Launch| {
-                (other.grid, &other.arguments) == (launch.grid, &launch.arguments) && other.has_shape_of(launch)
+                (other.grid, &other.arguments, &other.buffer_bytes)
+                    == (launch.grid, &launch.arguments, &launch.buffer_bytes)
+                    && other.has_shape_of(launch)
             };
             if shapes.len() > SHAPES {
                 break;
@@ -240,7 +251,7 @@ impl Reviewer<'_> {
             Subject { function: entry.function, launch: entry.launch, block, trace: &trace, chip: self.options.chip };
         let (notes, name, at) = (rules::check_device(&subject), entry.function.name.to_string(), entry.function.at);
         let file = self.sources.file(at.file).path.clone();
-        let probe = entry.function.qualifiers.is_kernel.then(|| Probe::of(&subject, &file, &notes));
+        let probe = entry.function.qualifiers.is_kernel.then(|| Probe::of(&subject, at.file, self.unit, &notes));
         self.keep(notes, &trace, Some(entry.function));
         let Some(probe) = probe else { return };
         self.probes.push(probe);
@@ -305,7 +316,7 @@ impl Reviewer<'_> {
                 None => report.findings.push(finding),
             }
         }
-        report.findings.sort_by_key(|finding| finding.severity);
+        report.findings.sort_by_key(|finding| (finding.severity, rules::named(finding.rule).map(|it| it.0)));
         let question = |(at, message, kernel): (Location, _, _)| Question {
             file: self.sources.file(at.file).path.clone(),
             line: at.line,
@@ -315,7 +326,7 @@ impl Reviewer<'_> {
         };
         report.open_questions = self.questions.into_iter().map(question).collect();
         report.not_reviewed = self.not_reviewed.into_iter().collect();
-        report.invocations = tools::recommend(&report, &self.probes, self.options.chip.arch);
+        report.invocations = tools::recommend(&report, &self.probes, &self.sources, self.options.chip.arch);
         report
     }
 }

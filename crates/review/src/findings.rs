@@ -20,7 +20,7 @@ impl Severity {
 }
 
 /// What a claim rests on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Evidence {
     Source,
     Configuration,
@@ -110,7 +110,7 @@ pub struct Report {
     pub kernels: Vec<Kernel>,
     /// Functions that were reviewed on their own, because nothing else in their file calls them.
     pub other_functions: usize,
-    /// The most severe first.
+    /// The most severe first, and within a severity by rule, those about wrong results first.
     pub findings: Vec<Finding>,
     pub allowed: Vec<Allowed>,
     pub invocations: Vec<Invocation>,

@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use anyhow::{Result, ensure};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use crate::lexer::{FileId, Location};
 use crate::{
@@ -83,6 +83,27 @@ impl<'a> Sources<'a> {
         };
         self.headers.insert(key, found);
         Ok(found)
+    }
+
+    /// What `file` includes, at any depth: each header, its name, and the folder that `-I` must give for it, if any.
+    pub fn headers_of(&self, file: FileId) -> Vec<(FileId, &str, Option<&str>)> {
+        let (mut headers, mut seen, mut waiting) = (Vec::new(), FxHashSet::default(), vec![file]);
+        while let Some(from) = waiting.pop() {
+            let beside = self.file(from).path.rsplit_once('/').map_or("", |it| it.0);
+            for ((_, name, is_quoted), found) in self.headers.iter().filter(|it| it.0.0 == from) {
+                let Some((header, _)) = *found else { continue };
+                let folder = self.file(header).path.strip_suffix(name).map(|it| it.trim_end_matches('/'));
+                let folder =
+                    folder.filter(|&it| !is_quoted || it != beside).map(|it| if it.is_empty() { "." } else { it });
+                headers.push((header, &**name, folder));
+                waiting.extend(seen.insert(header).then_some(header));
+            }
+        }
+        headers
+    }
+
+    pub fn id_of(&self, path: &str) -> Option<FileId> {
+        self.by_path.get(path).copied()
     }
 
     pub fn file(&self, id: FileId) -> &Rc<File> {

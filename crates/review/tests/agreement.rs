@@ -9,7 +9,7 @@ use emulator::{Counts, Device, Launch, Program};
 use hardware::Dim3;
 use module::Type;
 use rand::{Rng, SeedableRng, rngs::Xoshiro256PlusPlus};
-use support::{Score, is_course, root, try_review};
+use support::{Score, root, try_review};
 
 /// A kernel, with what to launch it with: an element count for each pointer, and a value for each integer.
 struct Case {
@@ -88,9 +88,6 @@ fn is_wasteful(counts: &Counts) -> bool {
 
 #[test]
 fn on_the_kernels_whose_counts_a_gpu_confirmed() {
-    if !is_course() {
-        return;
-    }
     let folder = root().join("crates/conformance/kernels");
     let case = |row: &str| {
         let cells: Vec<&str> = row.split('\t').collect();

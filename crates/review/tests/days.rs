@@ -4,7 +4,7 @@ mod support;
 
 use cuda100_review::{Finding, Options, Report, Severity, review};
 use report::results;
-use support::{Score, Workspace, days, is_course, root};
+use support::{Score, Workspace, days, root};
 
 /// The steps that are slow or wrong on purpose, each with the rule that its lesson is about. Each has a comment that
 /// allows that rule. No other kernel may draw anything high, even with a comment. `teams_*` names a family of kernels.
@@ -34,9 +34,9 @@ const SLOW_STEPS: &[(&str, &str, &str)] = &[
     ("day046", "packed_*", "bank-conflict"),
 ];
 
-/// The course's days, each with its review. Days that you add after them are not held to these tests.
+/// The course's days, each with its review. Days that you add after its hundred are not held to these tests.
 fn course() -> impl Iterator<Item = (String, Report)> {
-    let is_of_course = |day: &(String, _)| is_course() && day.0.as_str() <= "day050";
+    let is_of_course = |day: &(String, _)| day.0.as_str() <= "day100";
     let reviewed = |(day, files): (String, Vec<String>)| (day, review(&files, &Workspace, Options::default()).unwrap());
     days().into_iter().filter(is_of_course).map(reviewed)
 }
@@ -48,10 +48,14 @@ fn draws(report: &Report, kernel: &str, rule: &str) -> bool {
 }
 
 #[test]
-fn every_day_can_be_reviewed() {
+fn every_day_has_kernels_that_are_reviewed() {
     for (day, files) in days() {
-        assert!(review(&files, &Workspace, Options::default()).is_ok(), "{day}");
+        assert!(!review(&files, &Workspace, Options::default()).unwrap().kernels.is_empty(), "{day}");
     }
+    assert!(
+        SLOW_STEPS.iter().all(|row| days().iter().any(|day| day.0 == row.0)),
+        "SLOW_STEPS names a day that is gone"
+    );
 }
 
 #[test]
@@ -115,6 +119,7 @@ fn the_memory_rules_agree_with_the_recorded_counts() {
     println!("The days\n  uncoalesced-access: {}\n  bank-conflict: {}", scores[0], scores[1]);
     for score in scores {
         let disagreements = score.false_alarms.len() + score.misses.len();
+        assert!(score.agreed_positive >= 5 && score.agreed_negative >= 40, "too few steps were scored: {score}");
         assert!(disagreements <= 2 + (score.agreed_positive + score.agreed_negative) / 20, "{score}");
     }
 }

@@ -63,6 +63,11 @@ fn host_code() {
 }
 
 #[test]
+fn host_only() {
+    check(include_str!("kernels/host_only.cu"));
+}
+
+#[test]
 fn const_and_restrict_are_asked_for_only_where_they_would_hold() {
     let rules = |text| review_text(text).findings.iter().map(|it| it.rule).collect::<Vec<_>>();
     assert_eq!(rules("__global__ void k(float* a, float* b) { a[0] = b[0]; }"), ["missing-const", "missing-restrict"]);
@@ -87,7 +92,8 @@ fn the_block_comes_from_the_option_then_the_launch_then_the_bounds() {
 
 #[test]
 fn a_newer_chip_has_the_features_and_the_tools_of_its_time() {
-    let text = "__global__ void k(double* a) { a[threadIdx.x * 8] = 0; atomicAdd(a + threadIdx.x, 1.0); }";
+    let text = "__global__ void k(double* a) { a[threadIdx.x * 8] = 0; }
+__global__ void add(double* a) { atomicAdd(a + threadIdx.x, 1.0); }";
     let nano = review_text(text).to_text();
     let hopper = try_review(text, Options { chip: "sm_90".parse().unwrap(), block: None }).unwrap().to_text();
     assert!(
@@ -144,13 +150,13 @@ fn the_probe_for_a_missing_guard_has_a_spare_thread() {
 }
 
 #[test]
-fn a_probe_that_cannot_fill_a_buffer_says_so() {
-    let warns = |parameter| {
+fn no_probe_is_suggested_that_could_not_fill_its_buffers() {
+    let probes = |parameter| {
         review_text(&format!("struct S {{ int* p; }}; __global__ void k({parameter}) {{}}"))
             .to_text()
-            .contains("inner pointers")
+            .contains("xtask probe")
     };
-    assert_eq!(["S s", "int** rows", "int* row"].map(warns), [true, true, false]);
+    assert_eq!(["S s", "int* row", "S* s", "int** rows", "Unseen it"].map(probes), [true, true, false, false, false]);
 }
 
 #[test]

@@ -8,7 +8,7 @@ use crate::syntax::Operator::{self, *};
 /// Fits the numbers to their type. A size's sample is left whole, since its overflow would say nothing of a real size.
 fn wrapped(lanes: Lanes, ty: &Type, taint: Taint) -> Lanes {
     let (least, span) = match *ty {
-        Type::Int { bytes: bytes @ ..8, is_signed } if !taint.has(Taint::SIZE) => {
+        Type::Int { bytes: bytes @ ..8, is_signed, .. } if !taint.has(Taint::SIZE) => {
             (if is_signed { -1 << (8 * bytes - 1) } else { 0 }, 1i64 << (8 * bytes))
         }
         _ => return lanes,
@@ -33,7 +33,7 @@ impl Machine<'_> {
 
     fn numeric(&mut self, operator: Operator, left: Value, right: Value) -> Value {
         let is_shift = matches!(operator, ShiftLeft | ShiftRight);
-        let operands = left.ty.common(if is_shift { &Type::INT } else { &right.ty });
+        let operands = if is_shift { left.ty.common(&Type::INT) } else { left.ty.common(&right.ty) };
         let ty = if operator.is_comparison() { Type::Bool } else { operands.clone() };
         let mut taint = (left.taint | right.taint) - Taint::RARE - Taint::NARROW;
         let is_clamp = matches!(operator, Remainder | BitAnd | Min | Max) && taint.has(Taint::BLOCK);
@@ -176,7 +176,7 @@ impl Machine<'_> {
         match (&left.data, &right.data, left.ty.element().and_then(Type::size)) {
             (Data::Address(region, Some(a)), Data::Address(same, Some(b)), Some(size @ 1..)) if region == same => {
                 let index = |offset: &Lanes| Value {
-                    ty: Type::Int { bytes: 8, is_signed: true },
+                    ty: Type::int(8, true),
                     data: Data::Int(offset.map(|it| it / size)),
                     taint,
                 };

@@ -1,9 +1,25 @@
 //! Calls of functions, methods, lambdas and constructors, which the machine steps into.
 
-use super::{expression::operand_of, *};
-use crate::syntax::{Expr, ExprKind, Item, Name, TypeExpr};
+use super::{expression::operand_of, names::Link, *};
+use crate::syntax::{Expr, ExprKind, Item, Name, Path, TypeExpr};
 
 const CALL_DEPTH: usize = 32;
+
+/// What the C library has only on the host, and what `std` adds. CUDA has a `min` and a `max` of its own, outside `std`.
+const HOST_C: &str = "rand srand drand48 exit abort time puts putchar fprintf sprintf snprintf fopen calloc realloc qsort \
+    memcmp memmove strlen strcmp strncmp strcpy atoi atof";
+const HOST_STD: &str = "min max clamp swap sort fill copy reverse accumulate lower_bound upper_bound numeric_limits";
+
+fn host_library_name(path: &Path) -> Option<Name> {
+    let is_in = |names: &str, name: &str| names.split(' ').any(|it| it == name);
+    match &path[..] {
+        [only] if is_in(HOST_C, &only.name) => Some(only.name.clone()),
+        [space, next, ..] if &*space.name == "std" && (is_in(HOST_C, &next.name) || is_in(HOST_STD, &next.name)) => {
+            Some(format!("std::{}", next.name).into())
+        }
+        _ => None,
+    }
+}
 
 /// The overloads of one name, with what they were given before the parentheses.
 #[derive(Clone)]
@@ -55,7 +71,20 @@ impl<'p> Machine<'p> {
             Some(binding) => self.call_operand(operand_of(binding), &passed),
             None => None,
         };
+        if let (None, ExprKind::Name(path)) = (&result, &callee.kind)
+            && (path.len() > 1 || self.program.named(&path[0].name).is_empty())
+        {
+            host_library_name(path).into_iter().for_each(|name| self.note_host_call(HostOnly::Library(name)));
+        }
         result.unwrap_or_else(|| Operand::Value(self.call_unseen(segment, receiver, passed)))
+    }
+
+    /// A constant outside the running function, which it only names, may be worked out by host functions.
+    fn note_host_call(&mut self, callee: HostOnly) {
+        let at = self.site.at;
+        if self.stack.last().is_some_and(|it| it.at.file == at.file && (it.at.line..=it.last_line).contains(&at.line)) {
+            self.trace.host_only.push((self.site, callee));
+        }
     }
 
     fn call_operand(&mut self, callee: Operand, passed: &[Passed<'p>]) -> Option<Operand> {
@@ -101,7 +130,16 @@ impl<'p> Machine<'p> {
     fn invoke(&mut self, callable: &Callable<'p>, passed: &[Passed<'p>]) -> Option<Operand> {
         let (call, expression) = (self.site, self.expression);
         let types: Vec<&Type> = passed.iter().map(|it| it.0.ty()).collect();
-        let (function, scope, _) = self.choose(callable, &types)?;
+        let (function, mut scope, generics) = self.choose(callable, &types)?;
+        // A type that is not known, such as a lambda's, may make an instance of its own at each call.
+        if generics.iter().any(|generic| matches!(generic, Binding::Type(Type::Unknown))) {
+            scope = scope.with(Link::Name("", Binding::Value(Value::exact(expression.into()))));
+        }
+        // A lambda has no name, and a method may have been declared `__device__` in its class.
+        let is_for_host = |it: &&Function| !it.qualifiers.is_device && !it.qualifiers.is_kernel;
+        if callable.functions.iter().all(is_for_host) && !function.name.is_empty() && function.owner.is_none() {
+            self.note_host_call(HostOnly::Function(function.name.clone()));
+        }
         let recursions = self.stack.iter().filter(|running| std::ptr::eq(**running, function)).count();
         let is_static = !function.generics.is_empty()
             || passed.iter().all(|it| matches!(&it.0, Operand::Value(value) if value.constant().is_some()));

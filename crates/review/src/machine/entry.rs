@@ -78,6 +78,8 @@ impl<'p> Machine<'p> {
             let place = self.new_local(&parameter.name, parameter.at, value);
             self.bind(&parameter.name, Binding::Place(place));
         }
+        // The signature is not device code.
+        self.trace.host_only.clear();
         self.execute(&function.body);
     }
 

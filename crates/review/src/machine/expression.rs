@@ -30,7 +30,7 @@ impl<'p> Machine<'p> {
     fn evaluate(&mut self, expression: &'p Expr) -> Operand {
         Operand::Value(match &expression.kind {
             &ExprKind::Integer { value, bytes, is_signed } => {
-                Value::int(value, Type::Int { bytes, is_signed }, Taint::NONE)
+                Value::int(value, Type::int(bytes, is_signed), Taint::NONE)
             }
             ExprKind::Float { bytes: 8 } => Value::unknown(Type::DOUBLE, Taint::LITERAL),
             ExprKind::Float { .. } => Value::unknown(Type::FLOAT, Taint::NONE),

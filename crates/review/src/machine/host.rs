@@ -54,6 +54,11 @@ impl<'p> Machine<'p> {
         match (allocated, arguments) {
             (Some(space), [result, rest @ ..]) => {
                 let buffer = self.allocation(name, space, Type::Void.pointer());
+                if let ("cudaMalloc" | "cudaMallocManaged", Some(region), [bytes, ..]) =
+                    (&**name, buffer.region(), rest)
+                {
+                    self.trace.regions[region].ty = Type::Array(Type::int(1, false).into(), bytes.constant());
+                }
                 self.store(&result.target(), buffer);
                 rest.iter().for_each(|other| self.overwrite(other, Taint::OPAQUE));
             }
@@ -130,12 +135,19 @@ impl<'p> Machine<'p> {
             Some(count) if count.ty.is_number() => [count.constant(), Some(1), Some(1)],
             _ => [None; 3],
         };
+        let bytes_left = |pointer: &Value| match pointer.data {
+            Data::Address(region, Some(Lanes::Same(offset))) if !pointer.taint.has(Taint::INEXACT) => {
+                self.trace.regions[region].ty.size()?.checked_sub(offset)
+            }
+            _ => None,
+        };
         let mut launch = Launch {
             at: self.site.at,
             grid: extent(0),
             block: if let [Some(x), Some(y), Some(z)] = extent(1) { Some([x, y, z]) } else { None },
             shared_bytes: configuration.get(2).map_or(Some(0), Value::constant),
             arguments: arguments.iter().map(Value::constant).collect(),
+            buffer_bytes: arguments.iter().map(bytes_left).collect(),
             ..Launch::default()
         };
         let mut name = written.unwrap_or("the kernel".into());

@@ -161,6 +161,7 @@ impl<'p> Machine<'p> {
                 self.record(
                     &place,
                     if name.contains("CAS") || name.contains("Exch") { Action::Swap } else { Action::Atomic },
+                    Taint::NONE,
                 );
                 let is_alone = self.flow.running.count() == 1;
                 Value::unknown(place.ty, Taint::MEMORY | if is_alone { Taint::NONE } else { Taint::LANE }).or_sample()

@@ -80,6 +80,8 @@ impl Machine<'_> {
             ty: ty.clone(),
             is_volatile: false,
             has_escaped: false,
+            is_on_host: false,
+            is_constant: false,
         });
         self.memory.regions.push((Contents::default(), self.flow.running));
         Place { ty, region, offset: Some(Lanes::Same(0)), ..Place::default() }
@@ -124,7 +126,7 @@ impl Machine<'_> {
             return place.address_as(Type::Pointer(of.clone()));
         }
         let Some(region) = place.region.filter(|_| self.is_local(place)) else {
-            self.record(place, Action::Load);
+            self.record(place, Action::Load, Taint::NONE);
             return self.read_memory(place);
         };
         self.spent += self.memory.contents(region).cells.len() / 64;
@@ -140,7 +142,7 @@ impl Machine<'_> {
 
     /// Lanes that read one address get one value, whatever it is, so a sample can stand for it.
     fn read_memory(&mut self, place: &Place) -> Value {
-        let taint = (place.taint - Taint::SCALED) | Taint::MEMORY;
+        let taint = (place.taint - Taint::SCALED - Taint::ALIAS) | Taint::MEMORY;
         let known = place.region.zip(place.offset.as_ref());
         let Some((region, offsets)) = known.filter(|(_, offsets)| !offsets.varies_within_a_warp(&self.flow.running))
         else {
@@ -168,7 +170,7 @@ impl Machine<'_> {
     pub(super) fn store(&mut self, place: &Place, mut value: Value) {
         let Some(region) = place.region.filter(|_| self.is_local(place)) else {
             self.escape(&value);
-            return self.record(place, Action::Store);
+            return self.record(place, Action::Store, value.taint);
         };
         let Some(offset) = self.local_offset(region, place) else {
             return self.memory.change(region).forget(value.taint | place.taint | Taint::SAMPLED);
@@ -222,7 +224,7 @@ impl Machine<'_> {
         }
     }
 
-    pub(super) fn record(&mut self, place: &Place, action: Action) {
+    pub(super) fn record(&mut self, place: &Place, action: Action, stored: Taint) {
         if self.mode != Mode::Device {
             return;
         }
@@ -237,6 +239,7 @@ impl Machine<'_> {
             region: place.region,
             offsets: place.offset.clone(),
             taint: place.taint,
+            stored,
             ty: place.ty.clone(),
             structure: place.structure.clone(),
             mask: self.flow.running,

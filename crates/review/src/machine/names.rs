@@ -34,9 +34,9 @@ impl<'p> Scope<'p> {
     pub fn with(&self, link: Link<'p>) -> Scope<'p> {
         let (hasher, outer) = (FxBuildHasher, self.instance());
         let instance = match &link {
-            Link::Name(_, Binding::Value(value)) => hasher.hash_one((outer, value.constant())),
-            Link::Name(_, Binding::Type(Type::Record(layout))) => hasher.hash_one((outer, &layout.name, layout.class)),
-            Link::Name(_, Binding::Type(ty)) => hasher.hash_one((outer, ty.size(), ty.is_integer())),
+            Link::Name(_, Binding::Value(Value { data: Data::Callable(index), .. })) => hasher.hash_one((outer, index)),
+            Link::Name(_, Binding::Value(value)) => hasher.hash_one((outer, value.constant(), value.region())),
+            Link::Name(_, Binding::Type(ty)) => hasher.hash_one((outer, ty)),
             Link::Name(_, Binding::Template(name)) => hasher.hash_one((outer, name)),
             Link::Class(class, _) => hasher.hash_one((outer, class)),
             _ => outer,

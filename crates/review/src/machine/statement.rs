@@ -113,6 +113,14 @@ impl<'p> Machine<'p> {
             self.scope = self.scope.with(Link::Item(item));
             return;
         };
+        let mut ty = &variable.ty;
+        while let TypeExpr::Array(of, length) = ty {
+            if length.as_ref().is_some_and(|length| self.is_run_time(length)) {
+                let array = HostOnly::VariableLengthArray(variable.name.clone());
+                self.trace.host_only.push((self.site_at(variable.at), array));
+            }
+            ty = of;
+        }
         let qualifiers = variable.qualifiers;
         if qualifiers.is_shared || qualifiers.is_static {
             let binding = self.declare_static(variable, false);
@@ -125,8 +133,26 @@ impl<'p> Machine<'p> {
             }
             _ => {
                 let place = self.define(variable);
+                if let Some(region) = place.region.filter(|_| qualifiers.is_const) {
+                    self.trace.regions[region].is_constant =
+                        !variable.value.as_ref().is_some_and(|it| self.is_run_time(it));
+                }
                 self.bind(&variable.name, Binding::Place(place));
             }
+        }
+    }
+
+    /// Whether C++ plainly does not count it as a constant expression, even if its value is known here.
+    fn is_run_time(&mut self, expression: &'p Expr) -> bool {
+        match &expression.kind {
+            ExprKind::Name(path) => matches!(
+                self.look_up(path),
+                Some(Binding::Place(Place { region: Some(region), .. })) if !self.trace.regions[region].is_constant
+            ),
+            ExprKind::Member(object, field) => self.coordinate(object, &field.name).is_some(),
+            ExprKind::Binary(_, sides) => sides.iter().any(|side| self.is_run_time(side)),
+            ExprKind::Cast(_, inner) => self.is_run_time(inner),
+            _ => false,
         }
     }
 
@@ -211,12 +237,22 @@ impl<'p> Machine<'p> {
             if is_extern {
                 self.dynamic_shared = self.dynamic_shared.or(place.region);
                 place.region = self.dynamic_shared;
+                if place.region.is_some_and(|first| self.trace.regions[first].name != variable.name) {
+                    place.taint = Taint::ALIAS;
+                }
             }
             if let Some(region) = place.region {
                 self.trace.regions[region].is_volatile = qualifiers.is_volatile;
             }
             Binding::Place(place)
         };
+        if let Binding::Place(Place { region: Some(region), ty, .. }) = &binding {
+            // A texture reference has a type that is not known here, and a namesake may be the one that is meant.
+            let is_plain = is_global && *ty != Type::Unknown && self.program.named(&variable.name).len() <= 1;
+            let region = &mut self.trace.regions[*region];
+            region.is_on_host = is_plain && !qualifiers.is_device && !qualifiers.is_constant && !qualifiers.is_shared;
+            region.is_constant = qualifiers.is_const;
+        }
         self.statics.insert(key, binding.clone());
         binding
     }

@@ -31,6 +31,8 @@ impl Taint {
     pub const RARE: Taint = Taint(1 << 15);
     /// A condition that may hold for only a few of the threads that reach it, whatever the sizes.
     pub const NARROW: Taint = Taint(1 << 16);
+    /// An address in dynamic shared memory, by another name than the first that was declared for it.
+    pub const ALIAS: Taint = Taint(1 << 63);
     /// With any of these, a number is only one of those that a run might see.
     pub const INEXACT: Taint = Taint(Self::BLOCK.0 | Self::SIZE.0 | Self::MEMORY.0 | Self::SAMPLED.0 | Self::OPAQUE.0);
 

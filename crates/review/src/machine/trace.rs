@@ -35,6 +35,18 @@ pub struct Region {
     pub is_volatile: bool,
     /// Its address went where the review could not follow.
     pub has_escaped: bool,
+    /// It is declared outside any function, and not for the device.
+    pub is_on_host: bool,
+    /// A compiler knows its value.
+    pub is_constant: bool,
+}
+
+/// What only host code may have.
+pub enum HostOnly {
+    /// A call of one of the file's own functions.
+    Function(Name),
+    Library(Name),
+    VariableLengthArray(Name),
 }
 
 /// A line, and the chain of calls that led to it.
@@ -100,6 +112,8 @@ pub struct Access {
     /// In bytes. None when they could not be worked out.
     pub offsets: Option<Lanes>,
     pub taint: Taint,
+    /// What the value that a store writes depends on.
+    pub stored: Taint,
     pub ty: Type,
     pub structure: Option<Rc<Layout>>,
     pub mask: Mask,
@@ -163,6 +177,8 @@ pub struct Launch {
     pub block: Option<[i64; 3]>,
     pub shared_bytes: Option<i64>,
     pub arguments: Vec<Option<i64>>,
+    /// For each argument that points into an allocation, the bytes from there to its end.
+    pub buffer_bytes: Vec<Option<i64>>,
 }
 
 impl Launch {
@@ -198,6 +214,7 @@ pub struct Trace {
     pub launches: Vec<(Name, Launch)>,
     /// Of local arrays, by a value that no compiler could know.
     pub dynamic_indexing: Vec<(Site, RegionId)>,
+    pub host_only: Vec<(Site, HostOnly)>,
     pub promotions: Vec<Promotion>,
     /// What the entry was given.
     pub parameters: Vec<Value>,

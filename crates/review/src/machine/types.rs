@@ -1,13 +1,16 @@
 //! Types, with their sizes and layouts.
 
-use std::rc::Rc;
+use std::{
+    hash::{Hash, Hasher},
+    rc::Rc,
+};
 
 use crate::syntax::Name;
 
 /// Larger types have no size here, which keeps all arithmetic on sizes from overflowing.
 const LARGEST: i64 = 1 << 40;
 
-#[derive(Clone, Default, PartialEq)]
+#[derive(Clone, Default, PartialEq, Hash)]
 pub enum Type {
     #[default]
     Unknown,
@@ -16,6 +19,8 @@ pub enum Type {
     Int {
         bytes: u8,
         is_signed: bool,
+        /// On Linux, `long long` is as wide as `long` and `int64_t`, and yet another type.
+        is_long_long: bool,
     },
     Float {
         bytes: u8,
@@ -42,6 +47,12 @@ impl PartialEq for Layout {
     }
 }
 
+impl Hash for Layout {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.class, &self.name).hash(state);
+    }
+}
+
 #[derive(Clone)]
 pub struct Field {
     pub name: Name,
@@ -50,11 +61,15 @@ pub struct Field {
 }
 
 impl Type {
-    pub const INT: Type = Type::Int { bytes: 4, is_signed: true };
-    pub const UNSIGNED: Type = Type::Int { bytes: 4, is_signed: false };
-    pub const SIZE: Type = Type::Int { bytes: 8, is_signed: false };
+    pub const INT: Type = Type::int(4, true);
+    pub const UNSIGNED: Type = Type::int(4, false);
+    pub const SIZE: Type = Type::int(8, false);
     pub const FLOAT: Type = Type::Float { bytes: 4 };
     pub const DOUBLE: Type = Type::Float { bytes: 8 };
+
+    pub const fn int(bytes: u8, is_signed: bool) -> Type {
+        Type::Int { bytes, is_signed, is_long_long: false }
+    }
 
     pub fn size(&self) -> Option<i64> {
         let size = match self {
@@ -119,11 +134,11 @@ impl Type {
             }
             _ => {
                 let rank = |ty: &Type| match *ty {
-                    Type::Int { bytes: bytes @ 4.., is_signed } => (bytes, !is_signed),
+                    Type::Int { bytes: bytes @ 4.., is_signed, .. } => (bytes, !is_signed),
                     _ => (4, false),
                 };
                 let (bytes, is_unsigned) = rank(self).max(rank(other));
-                Type::Int { bytes, is_signed: !is_unsigned }
+                Type::int(bytes, !is_unsigned)
             }
         }
     }
@@ -131,7 +146,19 @@ impl Type {
     /// As C++ writes it, if it is a number or a class.
     pub fn spelling(&self) -> Option<String> {
         let names = [
-            "bool", "char", "uint8_t", "short", "uint16_t", "int", "uint32_t", "long", "size_t", "half", "float",
+            "bool",
+            "char",
+            "unsigned char",
+            "short",
+            "unsigned short",
+            "int",
+            "unsigned int",
+            "long",
+            "unsigned long",
+            "signed long long",
+            "unsigned long long",
+            "half",
+            "float",
             "double",
         ];
         match self {
@@ -142,18 +169,20 @@ impl Type {
 
     /// A type of C++, of its standard headers or of CUDA's.
     pub fn built_in(name: &str) -> Option<Type> {
-        let int = |bytes, is_signed| Type::Int { bytes, is_signed };
+        let int = Type::int;
         Some(match name {
             "void" => Type::Void,
             "bool" => Type::Bool,
-            "char" | "int8_t" => int(1, true),
-            "uchar" | "uint8_t" => int(1, false),
-            "short" | "int16_t" => int(2, true),
-            "ushort" | "uint16_t" => int(2, false),
-            "int" | "int32_t" => Type::INT,
-            "uint" | "uint32_t" => Type::UNSIGNED,
-            "long" | "longlong" | "int64_t" | "ptrdiff_t" | "ssize_t" | "intptr_t" => int(8, true),
-            "ulong" | "ulonglong" | "uint64_t" | "size_t" | "uintptr_t" => Type::SIZE,
+            "char" | "signed char" | "int8_t" => int(1, true),
+            "uchar" | "unsigned char" | "uint8_t" => int(1, false),
+            "short" | "signed short" | "int16_t" => int(2, true),
+            "ushort" | "unsigned short" | "uint16_t" => int(2, false),
+            "int" | "signed int" | "int32_t" => Type::INT,
+            "uint" | "unsigned int" | "uint32_t" => Type::UNSIGNED,
+            "long" | "signed long" | "int64_t" | "ptrdiff_t" | "ssize_t" | "intptr_t" => int(8, true),
+            "ulong" | "unsigned long" | "uint64_t" | "size_t" | "uintptr_t" => Type::SIZE,
+            "longlong" | "signed long long" => Type::Int { bytes: 8, is_signed: true, is_long_long: true },
+            "ulonglong" | "unsigned long long" => Type::Int { bytes: 8, is_signed: false, is_long_long: true },
             "half" | "__half" | "__nv_bfloat16" | "nv_bfloat16" => Type::Float { bytes: 2 },
             "float" => Type::FLOAT,
             "double" => Type::DOUBLE,

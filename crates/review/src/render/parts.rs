@@ -1,8 +1,18 @@
 //! What each part of the report says, in no format yet.
 
-use hardware::Dim3;
+use std::{cmp::Reverse, hash::Hash};
 
-use crate::{Evidence, Finding, RULES, Report, Severity};
+use hardware::Dim3;
+use rustc_hash::FxHashMap;
+
+use crate::{
+    Evidence, Finding, NotReviewed, RULES, Report, Severity,
+    rules::{self, Concern},
+};
+
+/// Past this many blocks or open questions, those that are alike are counted and not listed.
+const MOST_LISTED: usize = 20;
+const SEE_ALL: &str = "Review one file, or use `--format json`, to see each.";
 
 pub struct Part {
     pub title: &'static str,
@@ -39,6 +49,26 @@ fn item(text: String, evidence: Evidence) -> Line {
 
 fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// In the order of each group's first member.
+fn grouped<T, K: Eq + Hash>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<Vec<T>> {
+    let (mut groups, mut places) = (Vec::<Vec<T>>::new(), FxHashMap::default());
+    for item in items {
+        let place = *places.entry(key(&item)).or_insert(groups.len());
+        groups.resize_with(groups.len().max(place + 1), Vec::new);
+        groups[place].push(item);
+    }
+    groups
+}
+
+/// The first few, and how many more there are.
+fn abridged(most: usize, all: impl Iterator<Item = String>) -> String {
+    let all: Vec<String> = all.collect();
+    match all.split_at(most.min(all.len())) {
+        (shown, []) => shown.join(", "),
+        (shown, rest) => format!("{} and {} more", shown.join(", "), rest.len()),
+    }
 }
 
 pub fn verdict(report: &Report) -> String {
@@ -82,6 +112,13 @@ fn evidence(report: &Report) -> Vec<Line> {
         item(format!("Limits and costs are those of {}.", report.arch), Evidence::Documentation),
     ];
     let alike = report.kernels.chunk_by(|a, b| (&a.file, a.block, &a.basis) == (&b.file, b.block, &b.basis));
+    if alike.clone().count() > MOST_LISTED {
+        lines.extend(grouped(&report.kernels, |kernel| kernel.evidence).iter().map(|alike| {
+            let basis = if alike[0].evidence == Evidence::Inference { "an assumption" } else { "the block given" };
+            item(format!("Reviewed with {basis}: {}.", counted(alike.len(), "kernel")), alike[0].evidence)
+        }));
+        return lines;
+    }
     lines.extend(alike.map(|kernels| {
         let names: Vec<String> = kernels.iter().map(|kernel| format!("`{}`", kernel.name)).collect();
         let first = &kernels[0];
@@ -93,36 +130,69 @@ fn evidence(report: &Report) -> Vec<Line> {
     lines
 }
 
-/// The same words for several kernels, as a helper draws them, make one entry.
-fn entries<'a>(findings: impl Iterator<Item = (&'a Finding, String)>) -> Vec<Line> {
-    let mut findings: Vec<_> = findings.collect();
-    findings.sort_by_key(|(it, _)| (&it.file, it.line, it.rule));
-    let alike = findings.chunk_by(|(a, first), (b, second)| {
-        (&a.file, a.line, &a.message, first) == (&b.file, b.line, &b.message, second)
+/// A finding, and the reason if a comment allows it.
+type Entry<'a> = (&'a Finding, Option<&'a str>);
+
+fn concern(finding: &Finding) -> Option<Concern> {
+    rules::named(finding.rule).map(|it| it.1.concern)
+}
+
+/// Those of one rule. The same words for several kernels, as a helper draws them, make one entry. So do the lines of a
+/// kernel that cost the same, or that have the same fault.
+fn entries(findings: &[Entry]) -> Vec<Line> {
+    let with_kernels =
+        grouped(findings, |&&(it, reason)| (&it.file, it.line, &it.message, reason)).into_iter().map(|alike| {
+            let kernels = alike.iter().filter_map(|it| Some(format!("`{}`", it.0.kernel.as_ref()?)));
+            (alike[0].0, alike[0].1, abridged(8, kernels))
+        });
+    let repeats = grouped(with_kernels, |&(it, reason, ref kernels)| {
+        let fault = (concern(it) == Some(Concern::Fault) || it.severity == Severity::Critical).then_some(&it.message);
+        (&it.file, kernels.clone(), it.factor.map(f64::to_bits), fault, reason)
     });
-    let entry = |alike: &[(&Finding, String)]| {
-        let (finding, ending) = &alike[0];
-        let kernels: Vec<String> = alike.iter().filter_map(|it| Some(format!("`{}`", it.0.kernel.as_ref()?))).collect();
-        let inside = if kernels.is_empty() { String::new() } else { format!(" in {}", kernels.join(", ")) };
-        let text =
-            format!("{} at {}:{}{inside}: {}{ending}", finding.rule, finding.file, finding.line, finding.message);
+    let entry = |repeats: &Vec<(&Finding, Option<&str>, String)>| {
+        let (finding, reason, kernels) = &repeats[0];
+        let inside = if kernels.is_empty() { String::new() } else { format!(" in {kernels}") };
+        let mut text = format!("{} at {}:{}{inside}: {}", finding.rule, finding.file, finding.line, finding.message);
+        if repeats.len() > 1 {
+            let lines = abridged(12, repeats[1..].iter().map(|it| it.0.line.to_string()));
+            text += &format!(" Likewise on line{} {lines}.", if repeats.len() > 2 { "s" } else { "" });
+        }
+        text.extend(reason.map(|reason| format!(" Allowed: {reason}")));
         [item(text, finding.evidence), Line::Code("cuda", vec![finding.source.clone()])]
     };
-    alike.flat_map(entry).collect()
+    repeats.iter().flat_map(entry).collect()
+}
+
+/// Those of one rule and severity. A habit or a low finding that runs through several files gets one entry for all.
+fn entries_or_summary(findings: &[Finding]) -> Vec<Line> {
+    let (first, mut files) = (&findings[0], grouped(findings, |it| &it.file));
+    if files.len() < 3 || (first.severity < Severity::Low && concern(first) != Some(Concern::Habit)) {
+        return entries(&findings.iter().map(|finding| (finding, None)).collect::<Vec<_>>());
+    }
+    files.sort_by_key(|alike| Reverse(alike.len()));
+    let (example, count) = (files[0][0], findings.len());
+    let text = format!(
+        "{}, {count} times in {} files, as at {}:{}: {} {SEE_ALL}",
+        first.rule,
+        files.len(),
+        example.file,
+        example.line,
+        example.message
+    );
+    vec![item(text, example.evidence), Line::Code("cuda", vec![example.source.clone()])]
 }
 
 fn findings(report: &Report) -> Vec<Line> {
-    let with_severity = |severity: Severity| {
-        let found = report.findings.iter().filter(|finding| finding.severity == severity);
-        (severity.name(), entries(found.map(|finding| (finding, String::new()))))
-    };
-    let allowed =
-        entries(report.allowed.iter().map(|allowed| (&allowed.finding, format!(" Allowed: {}", allowed.reason))));
-    let groups =
-        Severity::ALL.map(with_severity).into_iter().chain([("allowed", allowed)]).filter(|group| !group.1.is_empty());
-    groups
-        .flat_map(|(name, lines)| [Line::Heading(name[..1].to_uppercase() + &name[1..])].into_iter().chain(lines))
-        .collect()
+    let heading = |name: &str| Line::Heading(name[..1].to_uppercase() + &name[1..]);
+    let mut lines = Vec::new();
+    for alike in report.findings.chunk_by(|a, b| a.severity == b.severity) {
+        lines.push(heading(alike[0].severity.name()));
+        lines.extend(alike.chunk_by(|a, b| a.rule == b.rule).flat_map(entries_or_summary));
+    }
+    let allowed = grouped(report.allowed.iter().map(|it| (&it.finding, Some(&*it.reason))), |it| it.0.rule);
+    lines.extend(allowed.first().map(|_| heading("allowed")));
+    lines.extend(allowed.iter().flat_map(|alike| entries(alike)));
+    lines
 }
 
 fn invocations(report: &Report) -> Vec<Line> {
@@ -159,16 +229,25 @@ pub fn next_actions(report: &Report) -> Vec<String> {
 }
 
 fn questions(report: &Report) -> Vec<Line> {
-    let skipped = report.not_reviewed.iter().map(|part| {
-        let lines = if part.last_line > part.line {
-            format!("{}-{}", part.line, part.last_line)
-        } else {
-            part.line.to_string()
-        };
-        item(format!("At {}:{lines}: not reviewed, because {}.", part.file, part.reason), Evidence::Source)
+    let span = |part: &&NotReviewed| match part.last_line > part.line {
+        true => format!("{}-{}", part.line, part.last_line),
+        false => part.line.to_string(),
+    };
+    let skipped = grouped(&report.not_reviewed, |part| (&part.file, &part.reason)).into_iter().map(|parts| {
+        let (first, lines) = (parts[0], abridged(12, parts.iter().map(span)));
+        item(format!("At {}:{lines}: not reviewed, because {}.", first.file, first.reason), Evidence::Source)
     });
-    let alike = report.open_questions.chunk_by(|a, b| (&a.file, a.line, &a.message) == (&b.file, b.line, &b.message));
-    let open =
-        alike.map(|alike| &alike[0]).map(|it| item(format!("At {}:{}: {}", it.file, it.line, it.message), it.evidence));
+    let open = report.open_questions.chunk_by(|a, b| (&a.file, a.line, &a.message) == (&b.file, b.line, &b.message));
+    // In a long list, questions that are open for the same reason are one.
+    let is_long = open.clone().count() > MOST_LISTED;
+    let alike = grouped(open.map(|alike| &alike[0]), |&it| {
+        it.message.split_once('?').filter(|_| is_long).map_or(&*it.message, |(_, reason)| reason)
+    });
+    let open = alike.iter().map(|alike| {
+        let places = alike.chunk_by(|a, b| (&a.file, a.line) == (&b.file, b.line));
+        let others = abridged(3, places.skip(1).map(|it| format!("{}:{}", it[0].file, it[0].line)));
+        let ending = if others.is_empty() { others } else { format!(" Likewise at {others}.") };
+        item(format!("At {}:{}: {}{ending}", alike[0].file, alike[0].line, alike[0].message), alike[0].evidence)
+    });
     skipped.chain(open).collect()
 }

@@ -1,7 +1,11 @@
 //! An allocation in each turn of a loop that keeps the GPU busy.
 
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
 use super::{
-    Check, Notes, Rule, Tool,
+    Check, Concern, Notes, Rule, Tool,
     streams::{Queue, calls_in, loops_with, queue},
 };
 use crate::{
@@ -11,20 +15,13 @@ use crate::{
 
 pub const RULE: Rule = Rule {
     name: "allocation-in-pipeline",
+    concern: Concern::Speed,
     advice: "Allocate before the loop, and reuse the buffers.",
     tool: Tool::Timeline,
     check: Check::Host(check),
 };
 
-const CALLS: [&str; 7] = [
-    "cudaMalloc",
-    "cudaMallocPitch",
-    "cudaMallocManaged",
-    "cudaMallocHost",
-    "cudaHostAlloc",
-    "cudaFree",
-    "cudaFreeHost",
-];
+const CALLS: [&str; 5] = ["cudaMalloc", "cudaMallocPitch", "cudaMallocManaged", "cudaMallocHost", "cudaHostAlloc"];
 
 fn check(trace: &Trace, notes: &mut Notes) {
     // A loop that only allocates and fills buffers is setting up.
@@ -39,11 +36,23 @@ fn check(trace: &Trace, notes: &mut Notes) {
             (is_busy[outer], has_streams[outer]) = (true, true);
         }
     }
+    let mut by_loop = BTreeMap::<usize, Vec<&HostCall>>::new();
     for call in calls_in(trace, is_busy).filter(|call| CALLS.contains(&&*call.name)) {
-        let message = format!(
-            "`{}` runs in each turn of this loop. Allocating and freeing are slow, and keep streams from overlapping.",
-            call.name
-        );
-        notes.claim(&RULE, Severity::Medium, call.site, Evidence::Documentation, message);
+        by_loop.entry(call.inside_loop.unwrap_or_default()).or_default().push(call);
+    }
+    for (run, calls) in by_loop {
+        // A loop whose turns allocate different sizes is a sweep too.
+        let (mut sizes, first) = (FxHashMap::default(), calls[0]);
+        let changes_size = |call: &&HostCall| {
+            let size: Vec<_> = call.arguments.iter().map(|it| it.lanes().cloned()).collect();
+            *sizes.entry(call.site).or_insert(size.clone()) != size
+        };
+        if has_streams[run] || !calls.iter().any(changes_size) {
+            let message = format!(
+                "`{}` runs in each turn of the loop on line {}. Allocating and freeing are slow, and keep streams from overlapping.",
+                first.name, trace.loops[run].site.at.line
+            );
+            notes.claim(&RULE, Severity::Medium, first.site, Evidence::Documentation, message);
+        }
     }
 }

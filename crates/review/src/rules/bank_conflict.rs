@@ -4,7 +4,7 @@ use hardware::traffic::{BANK_BYTES, BANKS, Request};
 use rustc_hash::FxHashMap;
 
 use super::{
-    Check, Notes, Rule, Subject, Tool,
+    Check, Concern, Notes, Rule, Subject, Tool,
     requests::{BASE, Instruction, instructions, requests, stride},
 };
 use crate::{
@@ -14,6 +14,7 @@ use crate::{
 
 pub const RULE: Rule = Rule {
     name: "bank-conflict",
+    concern: Concern::Speed,
     advice: "Pad the array as the finding says, swizzle its columns, or give neighbouring threads neighbouring words.",
     tool: Tool::Banks,
     check: Check::Device(check),

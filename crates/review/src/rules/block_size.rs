@@ -2,11 +2,12 @@
 
 use hardware::{Chip, Resources, WARP_SIZE};
 
-use super::{Check, Notes, Rule, Subject, Tool};
+use super::{Check, Concern, Notes, Rule, Subject, Tool};
 use crate::{Evidence, Severity, block::Origin, machine::Launch};
 
 pub const RULE: Rule = Rule {
     name: "block-size",
+    concern: Concern::Speed,
     advice: "Use a multiple of 32 threads, from 128 to 256 to begin with, and at most 1,024.",
     tool: Tool::Occupancy,
     check: Check::Device(check),

@@ -1,13 +1,14 @@
 //! Work in the default stream, between work in explicit streams.
 
 use super::{
-    Check, Notes, Rule, Tool,
+    Check, Concern, Notes, Rule, Tool,
     streams::{Queue, queue, waits},
 };
 use crate::{Evidence, Severity, machine::Trace};
 
 pub const RULE: Rule = Rule {
     name: "default-stream",
+    concern: Concern::Speed,
     advice: "Name a stream in every launch and copy of the pipeline.",
     tool: Tool::Timeline,
     check: Check::Host(check),

@@ -1,10 +1,11 @@
 //! A barrier that some of a block's threads do not reach.
 
-use super::{Check, Notes, Rule, Subject, Tool};
+use super::{Check, Concern, Notes, Rule, Subject, Tool};
 use crate::{Evidence, Severity};
 
 pub const RULE: Rule = Rule {
     name: "divergent-barrier",
+    concern: Concern::Fault,
     advice: "Move the barrier out of the branch, and guard the loads and stores in place of returning early.",
     tool: Tool::Checker("synccheck"),
     check: Check::Device(check),

@@ -1,6 +1,6 @@
 //! A literal with no `f`, or a stray `double`, that makes a float kernel compute in double.
 
-use super::{Check, Notes, Rule, Subject, Tool};
+use super::{Check, Concern, Notes, Rule, Subject, Tool};
 use crate::{
     Evidence, Severity,
     machine::{Promotion, Type},
@@ -8,6 +8,7 @@ use crate::{
 
 pub const RULE: Rule = Rule {
     name: "double-arithmetic",
+    concern: Concern::Speed,
     advice: "End each literal with `f`, as in `0.5f`, keep variables `float`, and check that the results are still accurate enough.",
     tool: Tool::Compiler,
     check: Check::Device(check),

@@ -1,10 +1,11 @@
 //! `#pragma unroll` that makes very many copies of a loop's body.
 
-use super::{Check, Notes, Rule, Subject, Tool};
+use super::{Check, Concern, Notes, Rule, Subject, Tool};
 use crate::{Evidence, Severity};
 
 pub const RULE: Rule = Rule {
     name: "heavy-unrolling",
+    concern: Concern::Speed,
     advice: "Give `#pragma unroll` a small count, and compare the registers that the compiler reports.",
     tool: Tool::Compiler,
     check: Check::Device(check),

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Check, Notes, Rule, Subject, Tool};
+use super::{Check, Concern, Notes, Rule, Subject, Tool};
 use crate::{
     Evidence, Severity,
     machine::{Action, Space},
@@ -10,6 +10,7 @@ use crate::{
 
 pub const RULE: Rule = Rule {
     name: "hot-atomic",
+    concern: Concern::Speed,
     advice: "Add up in a register, then across the warp or in shared memory, and make one atomic for each block.",
     tool: Tool::Atomics,
     check: Check::Device(check),

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::{Check, Notes, Rule, Subject, Tool};
+use super::{Check, Concern, Notes, Rule, Subject, Tool};
 use crate::{
     Evidence, Severity,
     machine::{Region, Space},
@@ -10,6 +10,7 @@ use crate::{
 
 pub const RULE: Rule = Rule {
     name: "local-array",
+    concern: Concern::Speed,
     advice: "Keep the array small and index it by constants, or move it to shared memory. The compiler reports any stack frame.",
     tool: Tool::Compiler,
     check: Check::Device(check),
@@ -35,8 +36,11 @@ fn check(subject: &Subject, notes: &mut Notes) {
         }
     }
     let mut seen = FxHashSet::default();
-    for &(site, region) in
-        subject.trace.dynamic_indexing.iter().filter(|it| seen.insert((regions[it.1].at, &regions[it.1].name)))
+    for &(site, region) in subject
+        .trace
+        .dynamic_indexing
+        .iter()
+        .filter(|it| !regions[it.1].is_on_host && seen.insert((regions[it.1].at, &regions[it.1].name)))
     {
         let name = &regions[region].name;
         let message = format!(

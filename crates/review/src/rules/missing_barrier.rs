@@ -2,7 +2,7 @@
 
 use hardware::WARP_SIZE;
 
-use super::{Check, Notes, Rule, Subject, Tool};
+use super::{Check, Concern, Notes, Rule, Subject, Tool};
 use crate::{
     Evidence, Severity,
     block::Origin,
@@ -11,6 +11,7 @@ use crate::{
 
 pub const RULE: Rule = Rule {
     name: "missing-barrier",
+    concern: Concern::Fault,
     advice: "Put `__syncthreads()` between the two accesses, or `__syncwarp()` if both are in one warp.",
     tool: Tool::Checker("racecheck"),
     check: Check::Device(check),
@@ -39,7 +40,7 @@ fn check(subject: &Subject, notes: &mut Notes) {
         let grain = accesses.iter().map(|&it| trace.accesses[it].ty.alignment()).min().unwrap_or(1);
         for phase in accesses.chunk_by(|&a, &b| trace.accesses[a].epoch[0] == trace.accesses[b].epoch[0]) {
             let has = |action| phase.iter().any(|&it| trace.accesses[it].action == action);
-            if phase.len() > 1
+            if (phase.len() > 1 || trace.accesses[phase[0]].stored.has(Taint::THREAD))
                 && (has(Action::Store) || (has(Action::Atomic) && has(Action::Load) && !region.is_volatile))
             {
                 known_addresses(subject, region, phase, grain, &mut histories, notes);
@@ -106,9 +107,13 @@ fn known_addresses(
 fn races(subject: &Subject, earlier: Touch, later: Touch, is_other_warp: bool) -> bool {
     let [first, second] = [earlier, later].map(|touch| &subject.trace.accesses[touch.access as usize]);
     let are_both_writes = first.action == Action::Store && second.action == Action::Store;
+    // One store may put the same value in one place many times. It cannot if only the value depends on an axis.
+    let [a, b] = [earlier, later].map(|touch| subject.block.shape.position(touch.thread.into()).to_array());
+    let differ = |axis: usize| a[axis] != b[axis] && (second.stored - second.taint).has(Taint::thread(axis));
+    let may_be_same_value = first.site == second.site && !(0..3).any(differ);
     // In a block that was wrongly assumed, threads seem to write each other's cells.
     let is_excused = are_both_writes
-        && (first.site == second.site || subject.block.origin == Origin::Assumed || !subject.trace.guesses.is_empty());
+        && (may_be_same_value || subject.block.origin == Origin::Assumed || !subject.trace.guesses.is_empty());
     let conflict = matches!(
         (first.action, second.action),
         (Action::Store, _) | (_, Action::Store) | (Action::Load, Action::Atomic) | (Action::Atomic, Action::Load)

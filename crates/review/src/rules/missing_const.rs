@@ -1,10 +1,15 @@
 //! A kernel's pointer that is only read, and is not `const`.
 
-use super::{Check, Notes, Rule, Subject, Tool};
+use super::{Check, Concern, Notes, Rule, Subject, Tool};
 use crate::{Evidence, Severity, machine::Action, syntax::Variable};
 
-pub const RULE: Rule =
-    Rule { name: "missing-const", advice: "Mark inputs `const`.", tool: Tool::Compiler, check: Check::Device(check) };
+pub const RULE: Rule = Rule {
+    name: "missing-const",
+    concern: Concern::Habit,
+    advice: "Mark inputs `const`.",
+    tool: Tool::Compiler,
+    check: Check::Device(check),
+};
 
 /// The pointers among a kernel's parameters whose every use was seen, each with what was done through it.
 pub fn pointers<'a>(subject: &Subject<'a>) -> Vec<(&'a Variable, Vec<Action>)> {

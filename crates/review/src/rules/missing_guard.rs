@@ -2,7 +2,7 @@
 
 use hardware::WARP_SIZE;
 
-use super::{Check, Notes, Rule, Subject, Tool};
+use super::{Check, Concern, Notes, Rule, Subject, Tool};
 use crate::{
     Evidence, Severity,
     machine::{Access, Space, Taint},
@@ -10,6 +10,7 @@ use crate::{
 
 pub const RULE: Rule = Rule {
     name: "missing-guard",
+    concern: Concern::Fault,
     advice: "Compare the index with the size, as in `if (i < n)`, or use a grid-stride loop.",
     tool: Tool::Checker("memcheck"),
     check: Check::Device(check),
@@ -23,7 +24,7 @@ fn check(subject: &Subject, notes: &mut Notes) {
     let mut accesses = subject.trace.accesses_to(Space::Global);
     let Some((access, region)) = accesses.find(|it| is_unguarded(it.0) && reaches_the_end(it.0)) else { return };
     let name = &region.name;
-    match spare_threads(subject) {
+    match spare_threads(subject, access) {
         Some(0) => {}
         Some(spare) => {
             let message = format!(
@@ -50,10 +51,22 @@ fn is_unguarded(access: &Access) -> bool {
     !index.has(Taint::BOUNDED | Taint::MEMORY | Taint::OPAQUE) && (0..3).any(is_open)
 }
 
-/// When a launch fixes its threads, and passes a size within a block of their number. Which size goes with which axis
-/// is not known, so a block of several rows can only be seen to fit exactly.
-fn spare_threads(subject: &Subject) -> Option<i64> {
+/// When a launch fixes its threads, and the buffer or a size that it passes is within a block of their number. Which
+/// size goes with which axis is not known, so a block of several rows can only be seen to fit exactly.
+fn spare_threads(subject: &Subject, access: &Access) -> Option<i64> {
     let launch = subject.launch?;
+    let parameter = subject.trace.parameters.iter().position(|value| value.region() == access.region);
+    let elements = parameter.and_then(|index| (*launch.buffer_bytes.get(index)?)?.checked_div(access.ty.size()?));
+    if let (Some(elements), [Some(x), Some(y), Some(z)]) = (elements, launch.grid) {
+        let block = subject.block.shape.count() as i64;
+        let threads = [x, y, z].into_iter().fold(block, i64::saturating_mul).max(1);
+        match threads.saturating_sub(elements) {
+            spare @ 1.. if spare < block => return Some(spare),
+            // Each thread has a whole number of elements.
+            ..=0 if elements % threads == 0 => return Some(0),
+            _ => {}
+        }
+    }
     let along = |axis: usize| {
         let (blocks, threads) = (launch.grid[axis]?, launch.block?[axis]);
         let spare = launch.arguments.iter().flatten().map(|size| blocks.saturating_mul(threads).saturating_sub(*size));

@@ -1,13 +1,14 @@
 //! A kernel's pointers that the compiler must assume to overlap.
 
 use super::{
-    Check, Notes, Rule, Subject, Tool,
+    Check, Concern, Notes, Rule, Subject, Tool,
     missing_const::{listed, pointers},
 };
 use crate::{Evidence, Severity, machine::Action};
 
 pub const RULE: Rule = Rule {
     name: "missing-restrict",
+    concern: Concern::Habit,
     advice: "Mark pointers `__restrict__` if no caller passes buffers that overlap.",
     tool: Tool::Compiler,
     check: Check::Device(check),

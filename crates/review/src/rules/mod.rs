@@ -7,6 +7,7 @@ mod default_stream;
 mod divergent_barrier;
 mod double_arithmetic;
 mod heavy_unrolling;
+mod host_only;
 mod hot_atomic;
 mod local_array;
 mod missing_barrier;
@@ -15,6 +16,7 @@ mod missing_guard;
 mod missing_restrict;
 mod pageable_copy;
 mod requests;
+mod shared_alias;
 mod shared_memory_size;
 mod streams;
 mod synchronize_in_pipeline;
@@ -35,10 +37,20 @@ use crate::{
 
 pub struct Rule {
     pub name: &'static str,
+    pub(crate) concern: Concern,
     /// The next step for someone who has a finding.
     pub(crate) advice: &'static str,
     pub(crate) tool: Tool,
     check: Check,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Concern {
+    /// It does not compile, or may give a wrong result.
+    Fault,
+    Speed,
+    /// Someone who does it once does it everywhere, so it is enough to say it once.
+    Habit,
 }
 
 enum Check {
@@ -58,9 +70,17 @@ pub(crate) enum Tool {
     Timeline,
 }
 
-pub const RULES: [&Rule; 20] = [
+/// What matters most comes first, as it does among the findings of one severity.
+pub const RULES: [&Rule; 22] = [
+    &missing_barrier::RULE,
+    &shared_alias::RULE,
+    &divergent_barrier::RULE,
+    &missing_guard::RULE,
+    &host_only::RULE,
+    &unsupported_feature::RULE,
     &uncoalesced_access::RULE,
     &bank_conflict::RULE,
+    &hot_atomic::RULE,
     &block_size::RULE,
     &shared_memory_size::RULE,
     &local_array::RULE,
@@ -70,16 +90,16 @@ pub const RULES: [&Rule; 20] = [
     &default_stream::RULE,
     &synchronize_in_pipeline::RULE,
     &allocation_in_pipeline::RULE,
-    &missing_guard::RULE,
-    &divergent_barrier::RULE,
-    &missing_barrier::RULE,
-    &hot_atomic::RULE,
+    &unchecked_launch::RULE,
+    &unchecked_call::RULE,
     &missing_const::RULE,
     &missing_restrict::RULE,
-    &unchecked_call::RULE,
-    &unchecked_launch::RULE,
-    &unsupported_feature::RULE,
 ];
+
+/// The rule of this name, with its place among [`RULES`].
+pub(crate) fn named(name: &str) -> Option<(usize, &'static Rule)> {
+    RULES.into_iter().enumerate().find(|(_, rule)| rule.name == name)
+}
 
 /// One run of a kernel, or of a helper that no kernel calls.
 pub(crate) struct Subject<'a> {

@@ -1,6 +1,6 @@
 //! An asynchronous copy to or from memory that is not pinned.
 
-use super::{Check, Notes, Rule, Tool};
+use super::{Check, Concern, Notes, Rule, Tool};
 use crate::{
     Evidence, Severity,
     machine::{DEVICE_TO_DEVICE, Space, Trace, Value},
@@ -8,6 +8,7 @@ use crate::{
 
 pub const RULE: Rule = Rule {
     name: "pageable-copy",
+    concern: Concern::Speed,
     advice: "Allocate the host's buffer with `cudaMallocHost`, once, and free it with `cudaFreeHost`.",
     tool: Tool::Timeline,
     check: Check::Host(check),

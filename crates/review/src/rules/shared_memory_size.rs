@@ -2,11 +2,12 @@
 
 use hardware::{Chip, Limiter, Resources};
 
-use super::{Check, Notes, Rule, Subject, Tool};
+use super::{Check, Concern, Notes, Rule, Subject, Tool};
 use crate::{Evidence, Severity, block::Origin, machine::Space};
 
 pub const RULE: Rule = Rule {
     name: "shared-memory-size",
+    concern: Concern::Speed,
     advice: "Use a smaller tile, or more threads for each one. Low occupancy is fine if measurement says so.",
     tool: Tool::Occupancy,
     check: Check::Device(check),

@@ -1,7 +1,7 @@
 //! A wait for the whole device, in each turn of a loop that feeds streams.
 
 use super::{
-    Check, Notes, Rule, Tool,
+    Check, Concern, Notes, Rule, Tool,
     streams::{Queue, calls_in, loops_with, queue},
 };
 use crate::{
@@ -11,6 +11,7 @@ use crate::{
 
 pub const RULE: Rule = Rule {
     name: "synchronize-in-pipeline",
+    concern: Concern::Speed,
     advice: "Wait once, after the loop, or wait for one stream or event.",
     tool: Tool::Timeline,
     check: Check::Host(check),

@@ -1,10 +1,11 @@
 //! A call of the runtime whose status nothing reads.
 
-use super::{Check, Notes, Rule, Tool, unchecked_launch::asks_for_the_last_error};
+use super::{Check, Concern, Notes, Rule, Tool, unchecked_launch::asks_for_the_last_error};
 use crate::{Evidence, Severity, machine::Trace};
 
 pub const RULE: Rule = Rule {
     name: "unchecked-call",
+    concern: Concern::Habit,
     advice: "Wrap each call in a macro that reports its status, as day004/plain/main.cu does.",
     tool: Tool::Checker("memcheck"),
     check: Check::Host(check),

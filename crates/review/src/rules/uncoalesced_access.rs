@@ -7,7 +7,7 @@ use hardware::{
 use rustc_hash::FxHashMap;
 
 use super::{
-    Check, Notes, Rule, Subject, Tool,
+    Check, Concern, Notes, Rule, Subject, Tool,
     requests::{Instruction, instructions, request_of, requests, stride},
 };
 use crate::{
@@ -17,6 +17,7 @@ use crate::{
 
 pub const RULE: Rule = Rule {
     name: "uncoalesced-access",
+    concern: Concern::Speed,
     advice: "Let neighbouring threads touch neighbouring elements: swap the indices, split a structure into arrays, or stage a tile in shared memory.",
     tool: Tool::Sectors,
     check: Check::Device(check),
@@ -61,15 +62,18 @@ fn check(subject: &Subject, notes: &mut Notes) {
             .any(|run| run.turns.is_none_or(|turns| turns > 16));
         let is_minor =
             !is_in_long_loop && (waste_by_buffer[&instruction.first().region] as f64) < MINOR_SHARE * all_sectors;
+        let row_bytes = short_row_bytes(subject, &example).filter(|_| ratio <= CACHED_RATIO);
         let (severity, evidence) = instruction.tempered(
-            if is_cached || is_minor { Severity::Medium } else { Severity::High },
-            if open.is_empty() { Evidence::Source } else { Evidence::Inference },
+            if row_bytes.is_some() || is_cached || is_minor { Severity::Medium } else { Severity::High },
+            if open.is_empty() || row_bytes.is_some() { Evidence::Source } else { Evidence::Inference },
         );
         let shown = (ratio * 10.0).round() / 10.0;
         let mut message = format!(
             "{} fetches {shown}× the sectors that its bytes need{}.",
             instruction.describe(),
-            cause(instruction, &example, &open)
+            row_bytes.map_or_else(|| cause(instruction, &example, &open), |bytes| format!(
+                ": neighbouring threads are side by side, but a row of the block covers only {bytes} bytes of a {SECTOR_BYTES}-byte sector, so widen the block"
+            ))
         );
         if is_cached {
             message += " The warp uses the rest of those sectors too, so the cache may hide the cost.";
@@ -145,6 +149,15 @@ fn cost(instruction: &Instruction) -> Cost {
 fn from_aligned_start(request: &Request) -> u64 {
     let start = lanes(request.active).map(|lane| request.addresses[lane]).min().unwrap_or(0);
     Request { addresses: request.addresses.map(|address| address.wrapping_sub(start)), ..*request }.sectors().count
+}
+
+/// The bytes of a row of the block, if its threads touch neighbouring elements and still fill no sector. The next block
+/// uses the rest, which the cache then holds.
+fn short_row_bytes(subject: &Subject, example: &Request) -> Option<u64> {
+    let (row, width) = (subject.block.shape.x, u64::from(example.width));
+    let addresses: Vec<u64> = lanes(example.active).take(row).map(|lane| example.addresses[lane]).collect();
+    let is_dense = row > 1 && addresses.windows(2).all(|pair| pair[0].abs_diff(pair[1]) == width);
+    Some(row as u64 * width).filter(|&bytes| is_dense && bytes < SECTOR_BYTES)
 }
 
 fn cause(instruction: &Instruction, example: &Request, open: &[&str]) -> String {

@@ -2,7 +2,7 @@
 
 use hardware::{Arch, Chip, features};
 
-use super::{Check, Notes, Rule, Subject, Tool};
+use super::{Check, Concern, Notes, Rule, Subject, Tool};
 use crate::{
     Evidence, Severity,
     lexer::Token,
@@ -13,6 +13,7 @@ use crate::{
 
 pub const RULE: Rule = Rule {
     name: "unsupported-feature",
+    concern: Concern::Fault,
     advice: "Put the newer path under `#if __CUDA_ARCH__`, beside a portable one, or review with the `--arch` that you build for.",
     tool: Tool::Compiler,
     check: Check::Device(check_atomics),
@@ -38,6 +39,14 @@ fn check_atomics(subject: &Subject, notes: &mut Notes) {
     for access in subject.trace.accesses.iter().filter(|access| matches!(access.action, Action::Atomic | Action::Swap))
     {
         let (needed, name) = match &access.ty {
+            &Type::Int { bytes: 8, is_signed, is_long_long: false } => {
+                let (fixed, sign) = if is_signed { ("int64_t", "") } else { ("uint64_t", "unsigned ") };
+                let message = format!(
+                    "No atomic takes `{sign}long`, which is what `{fixed}` is on Linux and so on the Nano. It may compile on a Mac. Use `{sign}long long`."
+                );
+                notes.claim(&RULE, Severity::High, access.site, Evidence::Documentation, message);
+                continue;
+            }
             Type::Int { bytes: 2, .. } => (70, "short"),
             Type::Float { bytes: 8 } => (60, "double"),
             Type::Float { bytes: 2 } => (70, "half"),

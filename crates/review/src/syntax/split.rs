@@ -73,8 +73,8 @@ fn declaration_length(tokens: &[Token]) -> usize {
                 }
             }
             ";" if depth == 0 => return index + 1,
-            // A kernel is never inside braces, so the declaration before it is broken.
-            "__global__" if depth > 0 && !tokens[index - 1].is("friend") => {
+            // A kernel is never defined inside braces, so the declaration before it is broken.
+            "__global__" if depth > 0 && !tokens[index - 1].is("friend") && has_body(&tokens[index..]) => {
                 return tokens[..index]
                     .iter()
                     .rposition(|it| it.is(";") || it.is("}") || it.is("{"))
@@ -84,4 +84,8 @@ fn declaration_length(tokens: &[Token]) -> usize {
         }
     }
     tokens.len()
+}
+
+fn has_body(declaration: &[Token]) -> bool {
+    declaration.iter().take(256).find(|token| token.is("{") || token.is(";")).is_none_or(|end| end.is("{"))
 }

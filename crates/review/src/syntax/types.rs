@@ -43,10 +43,15 @@ pub fn type_of(node: &Node) -> TypeExpr {
             None => TypeExpr::Record(declarations::record(node, &[], &mut Vec::new())),
         },
         "sized_type_specifier" => {
-            let has = |word| node.text.split(' ').any(|it| it == word);
-            let bits =
-                [("char", 8), ("short", 16), ("long", 64)].into_iter().find(|it| has(it.0)).map_or(32, |it| it.1);
-            let name = format!("{}int{bits}_t", if has("unsigned") { "u" } else { "" });
+            let has = |word: &str| node.text.split(' ').any(|it| it == word);
+            let is_long_long = node.text.matches("long").count() == 2;
+            let size = if is_long_long {
+                "long long"
+            } else {
+                ["char", "short", "long"].into_iter().find(|it| has(it)).unwrap_or("int")
+            };
+            // With a space, it is no name that a `typedef unsigned int uint` could take over.
+            let name = format!("{} {size}", if has("unsigned") { "unsigned" } else { "signed" });
             TypeExpr::Named(path_of(if has("double") { "double" } else { &name }))
         }
         _ => TypeExpr::Named(path(node)),
@@ -75,6 +80,10 @@ pub fn declarator<'n, 'a>(ty: TypeExpr, mut next: Option<&'n Node<'a>>) -> Decla
         it.is_restrict |= qualifiers(node).is_restrict;
         match node.kind.trim_start_matches("abstract_") {
             "init_declarator" => it.value = node.field("value"),
+            // `void (*chosen)(int)` declares a pointer, and no function.
+            "pointer_declarator" if it.parameters.is_some() => {
+                (it.ty, it.parameters) = (TypeExpr::Pointer(Box::new(TypeExpr::Unknown)), None)
+            }
             "pointer_declarator" => it.ty = TypeExpr::Pointer(Box::new(it.ty)),
             "array_declarator" => {
                 it.ty = TypeExpr::Array(Box::new(it.ty), node.field("size").map(expression).map(Box::new))

@@ -163,3 +163,51 @@ __global__ void a_tree_of_maxima() {
     if (t < span && s[t + span] > s[t]) s[t] = s[t + span];  // finds missing-barrier
   }
 }
+
+__global__ void values_and_places(float* out) {
+  extern __shared__ float values[];  // asks How large
+  extern __shared__ int places[];
+  values[threadIdx.x] = out[threadIdx.x];
+  places[threadIdx.x] = threadIdx.x;  // finds shared-alias
+  out[threadIdx.x] = values[threadIdx.x];
+}
+
+__global__ void parts_kept_apart(float* out) {
+  extern __shared__ float values[];  // asks How large
+  extern __shared__ int places[];
+  values[threadIdx.x] = out[threadIdx.x];
+  places[blockDim.x + threadIdx.x] = threadIdx.x;
+  out[threadIdx.x] = values[threadIdx.x] + places[blockDim.x + threadIdx.x];
+}
+
+__global__ void a_view_of_the_same_words(float* out) {
+  extern __shared__ float values[];  // asks How large
+  extern __shared__ int bits[];
+  values[threadIdx.x] = out[threadIdx.x];
+  bits[threadIdx.x] &= 255;
+  out[threadIdx.x] = values[threadIdx.x];
+}
+
+__global__ void __launch_bounds__(256) everyone_stores(const float* in) {
+  __shared__ float same, own, by_warp[8];
+  same = in[0];
+  by_warp[threadIdx.x / 32] = in[threadIdx.x / 32];
+  own = in[threadIdx.x];  // finds missing-barrier `own`
+}
+
+template <class T, class F>
+__device__ T from_first(T value, F change) {
+  __shared__ T cell[1];
+  if (threadIdx.x == 0) cell[0] = change(value);
+  __syncthreads();
+  return cell[0];
+}
+
+struct Same {
+  __device__ int operator()(int value) const { return value; }
+};
+
+__global__ void instances(int* out) {
+  out[0] = from_first(1, [](int a) { return a; }) + from_first(1, [](int a) { return -a; });
+  out[1] = from_first(1, Same()) + from_first(1u, Same());
+}

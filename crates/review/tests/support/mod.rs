@@ -12,11 +12,6 @@ pub fn root() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap()
 }
 
-/// A workspace that `init` made has neither the course's days nor its fixtures.
-pub fn is_course() -> bool {
-    root().join("crates/conformance").exists()
-}
-
 pub fn try_review(text: &str, options: Options) -> Result<Report> {
     review(&["test.cu".to_owned()], &[("test.cu", text)], options)
 }
