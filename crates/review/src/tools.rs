@@ -60,10 +60,13 @@ fn probe_arguments(subject: &Subject, notes: &Notes) -> Option<String> {
     let instance = if generics.is_empty() { kernel.to_string() } else { format!("{kernel}<{}>", generics.join(", ")) };
     // A block that cannot launch is probed as it is, to show that.
     let stated = subject.block.stated.filter(|it| it.1 != Origin::LaunchBounds && !it.0.to_array().contains(&0));
-    let block = stated.map_or(subject.block.shape, |it| it.0);
+    // A kernel that never reads `threadIdx` is meant for one thread.
+    let assumed = if trace.axes.contains(&true) || !trace.barriers.is_empty() { subject.block.shape } else { 1.into() };
+    let block = stated.map_or(assumed, |it| it.0);
 
     // Only buffers that end inside the grid show a missing guard.
-    let lacks_guard = notes.claims.iter().any(|claim| claim.rule.name == "missing-guard");
+    let lacks_guard =
+        notes.claims.iter().min_by_key(|it| it.severity).is_some_and(|it| it.rule.name == "missing-guard");
     let grid = subject.launch.filter(|launch| !launch.grid.contains(&None)).map(Launch::grid_or_least);
     let grid = grid.filter(|grid| {
         (1..=MOST_THREADS)

@@ -150,6 +150,11 @@ fn the_probe_for_a_missing_guard_has_a_spare_thread() {
 }
 
 #[test]
+fn a_kernel_that_never_asks_which_thread_it_is_gets_one() {
+    assert!(review_text("__global__ void reset(int* a) { *a = 0; }").to_text().contains("--grid 1 --block 1 "));
+}
+
+#[test]
 fn no_probe_is_suggested_that_could_not_fill_its_buffers() {
     let probes = |parameter| {
         review_text(&format!("struct S {{ int* p; }}; __global__ void k({parameter}) {{}}"))

@@ -130,7 +130,7 @@ pub fn spell(tokens: &[Token], type_names: &FxHashSet<&str>) -> (String, Vec<usi
         let constructs = || {
             let ty = word(index.wrapping_sub(2));
             is_in_function
-                && (is_type(ty) || ty == ">")
+                && ((is_type(ty) && ty != "void") || ty == ">")
                 && tokens[index - 1].is_word()
                 && !matches!(previous, "sizeof" | "alignof" | "alignas" | "decltype" | "__attribute__" | "operator")
                 && !is_type(next)
