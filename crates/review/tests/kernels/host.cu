@@ -108,7 +108,7 @@ void around_an_inner_loop(int n, cudaStream_t stream) {
 }
 
 void the_same_size_in_every_turn(int n) {
-  __global__ void elsewhere(Unseen* data, float* other);
+  __global__ void elsewhere(Unseen * data, float* other);
   for (int turn = 0; turn < 4; ++turn) {
     float *data, *other;
     CHECK(cudaMalloc(&data, n));  // finds allocation-in-pipeline the loop on line
