@@ -1,58 +1,23 @@
 //! What the chip lacks, and for the Nano, what CUDA 10.2 lacks.
 
-use hardware::{Arch, Chip};
+use hardware::{Arch, Chip, features};
 
-use super::{Check, Notes, Rule, Subject, Tool};
+use super::{Check, Concern, Notes, Rule, Subject, Tool};
 use crate::{
     Evidence, Severity,
+    lexer::Token,
     machine::{Action, Type},
-    preprocess::{Expanded, Token},
+    preprocess::Expanded,
     syntax::{Item, Program},
 };
 
 pub const RULE: Rule = Rule {
     name: "unsupported-feature",
+    concern: Concern::Fault,
     advice: "Put the newer path under `#if __CUDA_ARCH__`, beside a portable one, or review with the `--arch` that you build for.",
     tool: Tool::Compiler,
     check: Check::Device(check_atomics),
 };
-
-/// The first chip for each name. One that ends in `*` stands for all that start so.
-const CHIP_FEATURES: [(u32, &[&str]); 6] = [
-    (53, &["__hadd2", "__hmul2", "__hfma2", "__hsub2", "__hmul", "__hfma", "__hsub"]),
-    (
-        60,
-        &[
-            "this_grid",
-            "cudaLaunchCooperativeKernel",
-            "atomicAdd_*",
-            "atomicCAS_*",
-            "atomicExch_*",
-            "atomicMax_*",
-            "atomicMin_*",
-            "atomicSub_*",
-            "atomicAnd_*",
-            "atomicOr_*",
-            "atomicXor_*",
-            "atomicInc_*",
-            "atomicDec_*",
-        ],
-    ),
-    (61, &["__dp4a", "__dp2a_*"]),
-    (70, &["__match_any_sync", "__match_all_sync", "__nanosleep", "wmma", "labeled_partition"]),
-    (
-        80,
-        &[
-            "__reduce_add_sync",
-            "__reduce_min_sync",
-            "__reduce_max_sync",
-            "__reduce_and_sync",
-            "__reduce_or_sync",
-            "__reduce_xor_sync",
-        ],
-    ),
-    (90, &["this_cluster"]),
-];
 
 /// The first chip for each instruction of inline PTX.
 const INSTRUCTIONS: [(u32, &str); 10] = [
@@ -68,42 +33,20 @@ const INSTRUCTIONS: [(u32, &str); 10] = [
     (61, "dp4a."),
 ];
 
-const AFTER_CUDA_10: &[&str] = &[
-    "__stcs",
-    "__stcg",
-    "__stwb",
-    "__stwt",
-    "__ldlu",
-    "__ldcv",
-    "__cvta_*",
-    "__hmax",
-    "__hmin",
-    "__hmax2",
-    "__hmin2",
-    "__nv_bfloat16*",
-    "nv_bfloat16*",
-    "__nv_fp8*",
-    "cudaMallocAsync",
-    "cudaFreeAsync",
-    "cudaMemPool*",
-    "cudaGraphUpload",
-    "cudaLaunchKernelEx*",
-    "memcpy_async",
-    "__pipeline_*",
-    "__builtin_assume*",
-];
-const HEADERS_AFTER_CUDA_10: [&str; 7] =
-    ["cub/*", "cuda_bf16.h", "cuda_fp8.h", "cuda_pipeline.h", "cooperative_groups/*", "cuda/pipeline", "cuda/barrier"];
 const ABSENT_FROM_A_NANO: [&str; 2] = ["cudaHostRegister", "cudaMemPrefetchAsync"];
-
-fn is_among(name: &str, patterns: &[&str]) -> bool {
-    patterns.iter().any(|pattern| pattern.strip_suffix('*').map_or(name == *pattern, |prefix| name.starts_with(prefix)))
-}
 
 fn check_atomics(subject: &Subject, notes: &mut Notes) {
     for access in subject.trace.accesses.iter().filter(|access| matches!(access.action, Action::Atomic | Action::Swap))
     {
         let (needed, name) = match &access.ty {
+            &Type::Int { bytes: 8, is_signed, is_long_long: false } => {
+                let (fixed, sign) = if is_signed { ("int64_t", "") } else { ("uint64_t", "unsigned ") };
+                let message = format!(
+                    "No atomic takes `{sign}long`, which is what `{fixed}` is on Linux and so on the Nano. It may compile on a Mac. Use `{sign}long long`."
+                );
+                notes.claim(&RULE, Severity::High, access.site, Evidence::Documentation, message);
+                continue;
+            }
             Type::Int { bytes: 2, .. } => (70, "short"),
             Type::Float { bytes: 8 } => (60, "double"),
             Type::Float { bytes: 2 } => (70, "half"),
@@ -138,22 +81,17 @@ pub fn check_text(expanded: &Expanded, program: &Program, chip: Chip, notes: &mu
             notes.claim(&RULE, Severity::High, token.at, Evidence::Documentation, message);
         }
     }
-    for include in expanded
-        .includes
-        .iter()
-        .filter(|it| arch == Arch::NANO && !it.is_found && is_among(&it.name, &HEADERS_AFTER_CUDA_10))
-    {
-        let message = format!("`{}` does not come with CUDA 10.2, the last release for the Nano.", include.name);
-        notes.claim(&RULE, Severity::Medium, include.at, Evidence::Documentation, message);
+    for include in expanded.includes.iter().filter(|include| !include.is_found) {
+        if let Some(message) = features::lack(features::HEADERS, &include.name, arch) {
+            notes.claim(&RULE, Severity::Medium, include.at, Evidence::Documentation, message);
+        }
     }
 }
 
 fn lack(token: &Token, after: &[Token], arch: Arch) -> Option<String> {
     let (name, next) = (&*token.text, |index: usize| after.get(index).map_or("", |token| &*token.text));
-    if let Some((needed, _)) =
-        CHIP_FEATURES.iter().find(|(needed, names)| arch < Arch(*needed) && is_among(name, names))
-    {
-        return Some(format!("`{name}` needs sm_{needed}, and the target is {arch}."));
+    if let Some(message) = features::lack(features::NAMES, name, arch) {
+        return Some(message);
     }
     let language = match (name, next(0), next(1)) {
         ("if", "constexpr", _) => Some("`if constexpr`"),
@@ -174,10 +112,8 @@ fn lack(token: &Token, after: &[Token], arch: Arch) -> Option<String> {
         Some(feature) => {
             Some(format!("{feature} is C++17, and CUDA 10.2, the last release for the Nano, stops at C++14."))
         }
-        None if is_among(name, AFTER_CUDA_10) => {
-            Some(format!("`{name}` is not in CUDA 10.2, the last release for the Nano."))
-        }
-        None => is_among(name, &ABSENT_FROM_A_NANO)
+        None => ABSENT_FROM_A_NANO
+            .contains(&name)
             .then(|| format!("`{name}` fails on a Nano (sm_53), which does not support it.")),
     }
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use crate::preprocess::Token;
+use crate::lexer::Token;
 
 /// An extra first argument, with which `(a, b)` can only be the arguments of a call. It is dropped after parsing.
 pub const CALL_MARK: &str = "{__call}";
@@ -130,7 +130,7 @@ pub fn spell(tokens: &[Token], type_names: &FxHashSet<&str>) -> (String, Vec<usi
         let constructs = || {
             let ty = word(index.wrapping_sub(2));
             is_in_function
-                && (is_type(ty) || ty == ">")
+                && ((is_type(ty) && ty != "void") || ty == ">")
                 && tokens[index - 1].is_word()
                 && !matches!(previous, "sizeof" | "alignof" | "alignas" | "decltype" | "__attribute__" | "operator")
                 && !is_type(next)
