@@ -1,5 +1,6 @@
 fn main() {
     for name in [
+        "cast_only_types",
         "counts",
         "faults",
         "halves",

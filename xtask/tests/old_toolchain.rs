@@ -6,69 +6,40 @@ mod support;
 
 use std::{
     collections::BTreeSet,
-    env,
     ffi::{CStr, CString, c_char, c_int},
     fs,
-    path::{Path, PathBuf},
+    path::Path,
     process::ExitCode,
     ptr,
 };
 
 use anyhow::{Result, ensure};
 use libloading::Library;
-use libtest_mimic::{Arguments, Completion, Trial};
+use libtest_mimic::{Arguments, Trial};
 use object::Object;
-use support::repository;
+use support::{
+    repository,
+    toolchains::{kernel_files, needing, sources},
+};
 
 const CUDA: &str = "CUDA_10_2";
 const GXX: &str = "GXX_7";
+const CURE: &str = "needs the Nano's toolchain; run .ci/old-toolchain.sh";
 /// The driver functions that are no newer than CUDA 10.2, by the version column of HIPIFY's table of the driver API.
 const DRIVER_FUNCTIONS: &str = include_str!("cuda-10.2-driver-symbols.txt");
 
 fn main() -> ExitCode {
     let mut trials = vec![
         Trial::test("driver_functions", || Ok(driver_functions()?)),
-        needing(CUDA, "cublas_functions".into(), cublas_functions),
-        needing(CUDA, "nvrtc_refuses_what_a_nano_would".into(), nvrtc_refuses_what_a_nano_would),
+        needing(CUDA, CURE, "cublas_functions".into(), cublas_functions),
+        needing(CUDA, CURE, "nvrtc_refuses_what_a_nano_would".into(), nvrtc_refuses_what_a_nano_would),
     ];
     for source in kernel_files() {
         let (name, copy) = (source.strip_prefix(repository()).unwrap().display().to_string(), source.clone());
-        trials.push(needing(CUDA, format!("nvrtc/{name}"), move |cuda| nvrtc(cuda, &source)));
-        trials.push(needing(GXX, format!("gxx/{name}"), move |compiler| gxx(compiler, &copy)));
+        trials.push(needing(CUDA, CURE, format!("nvrtc/{name}"), move |cuda| nvrtc(cuda, &source)));
+        trials.push(needing(GXX, CURE, format!("gxx/{name}"), move |compiler| gxx(compiler, &copy)));
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
-}
-
-fn needing(variable: &'static str, name: String, body: impl FnOnce(&Path) -> Result<()> + Send + 'static) -> Trial {
-    Trial::ignorable_test(name, move || match env::var_os(variable) {
-        Some(tool) => body(Path::new(&tool)).map(|()| Completion::Completed).map_err(|it| format!("{it:#}").into()),
-        None => Ok(Completion::ignored_with("needs the Nano's toolchain; run .ci/old-toolchain.sh")),
-    })
-}
-
-/// Every file with this extension under the `src` of a day or a crate.
-fn sources(extension: &str) -> Vec<PathBuf> {
-    let children = |folder: &Path| fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
-    let packages = children(repository()).chain(children(&repository().join("crates")));
-    // The review names much of CUDA and calls none of it.
-    let runs_on_a_gpu = |package: &PathBuf| !package.ends_with("xtask") && !package.ends_with("review");
-    let mut pending: Vec<PathBuf> = packages.filter(runs_on_a_gpu).map(|it| it.join("src")).collect();
-    let mut found = Vec::new();
-    while let Some(path) = pending.pop() {
-        pending.extend(children(&path));
-        found.extend(path.extension().is_some_and(|it| it == extension).then_some(path));
-    }
-    found.sort();
-    found
-}
-
-/// CUDA 10.2 has no CUB, so a Nano never compiles a `cub.cu`.
-fn kernel_files() -> Vec<PathBuf> {
-    let mut files: Vec<PathBuf> = sources("cu").into_iter().filter(|path| !path.ends_with("cub.cu")).collect();
-    files.push(repository().join("crates/primitives-tests/kernels/primitives.cu"));
-    files.extend(Some(repository().join("day047/tests/arithmetic/arithmetic.cu")).filter(|path| path.exists()));
-    assert!(files.iter().any(|path| path.ends_with("day001/src/vector_add.cu")));
-    files
 }
 
 /// The names such as `cuInit` that these Rust files call or export.

@@ -7,6 +7,7 @@ use gpu::{Buffer, Gpu, Launch, Module, bytes_of};
 use harness::Source;
 use module::{Description, Type};
 
+gpu::kernels!(cast_only_types = "cast_only_types");
 gpu::kernels!(counts = "counts");
 gpu::kernels!(faults = "faults");
 gpu::kernels!(halves = "halves");
@@ -42,12 +43,18 @@ pub fn verdicts() -> impl Iterator<Item = Fixture> {
         .chain(table(&lookalikes::MODULE, include_str!("../kernels/lookalikes.tsv")))
         .chain(table(&undefined::MODULE, include_str!("../kernels/undefined.tsv")))
         .chain(table(&signals::MODULE, include_str!("../kernels/signals.tsv")))
+        .chain(casts())
 }
 
 /// Rows with a column per counter.
 pub fn counted() -> impl Iterator<Item = Fixture> {
     table(&counts::MODULE, include_str!("../kernels/counts.tsv"))
         .chain(table(&traffic::MODULE, include_str!("../kernels/traffic.tsv")))
+        .chain(casts().filter(|row| row.cell("fault") == "none"))
+}
+
+fn casts() -> impl Iterator<Item = Fixture> {
+    table(&cast_only_types::MODULE, include_str!("../kernels/cast_only_types.tsv"))
 }
 
 /// Rows with a `digest` column.

@@ -77,7 +77,7 @@ impl Ladder for Sum {
 }
 
 /// Arguments, the exit code, and what the output must mention.
-const RUNS: [(&str, i32, &str); 10] = [
+const RUNS: [(&str, i32, &str); 11] = [
     ("--step Two-Passes", 0, "two_passes  yes"),
     ("--step two_passes --sweep --format json", 0, "\"case\": \"Size 10\""),
     ("--step two_passes --explain", 0, "totals[index] = total;"),
@@ -85,7 +85,8 @@ const RUNS: [(&str, i32, &str); 10] = [
     ("--step overruns", 1, "element 10007 of `in`, which has 10007 elements"),
     ("--step nothing", 2, "choose from two_passes, drops_the_last, overruns"),
     ("--size 2^40", 2, "Use a smaller --size"),
-    ("--size 2^30", 2, "of device memory"),
+    ("--step two_passes --size 2^24", 0, "blocks were checked"),
+    ("--check some", 2, "write `all` or `sample`"),
     ("--size 3x4", 2, "is not a size"),
     ("--backend cuda", 2, "Use `--backend emulator`"),
 ];

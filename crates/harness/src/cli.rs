@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use clap::{Args, Parser};
-use gpu::Gpu;
+use gpu::{Checking, Gpu};
 use report::{Section, choose, warn};
 
 use crate::{
@@ -15,7 +15,7 @@ use crate::{
     lesson::{Options, complain, example},
 };
 
-/// The emulator takes some seconds over this many.
+/// The emulator takes some seconds to check this many.
 const MANY_OPERATIONS: f64 = 1e9;
 
 /// Checks each of the day's steps, then times it on a GPU or counts its memory traffic on the emulator.
@@ -34,6 +34,9 @@ struct Arguments<F: Args> {
     /// On the emulator, show each step's source with its counts in the margin
     #[arg(long)]
     explain: bool,
+    /// On the emulator, `all` checks every block of a large launch [default: `sample` above the day's own size]
+    #[arg(long, value_name = "WHAT")]
+    check: Option<Checking>,
     #[command(flatten)]
     files: F,
     #[command(flatten)]
@@ -64,7 +67,13 @@ fn climb<L: Ladder>(lesson: &mut Lesson, arguments: &Arguments<impl Files<L>>) -
     for (index, case) in cases::<L>(&gpu, given_size, arguments)?.into_iter().enumerate() {
         let is_main = index == 0;
         Prepared::<L>::admit(&gpu, case.size)?;
-        if gpu.is_emulated() && L::work(case.size).flops.is_some_and(|flops| flops > MANY_OPERATIONS) {
+        let is_large = effort::<L>(case.size) > effort::<L>(L::SIZES.emulator);
+        let checking = arguments.check.unwrap_or(if is_large { Checking::Sampled } else { Checking::All });
+        gpu.set_checking(checking);
+        if gpu.is_emulated()
+            && checking == Checking::All
+            && L::work(case.size).flops.is_some_and(|flops| flops > MANY_OPERATIONS)
+        {
             warn(format!(
                 "note: size {} may take the emulator minutes or hours; a smaller --size is quicker",
                 case.size.label()
@@ -81,6 +90,9 @@ fn climb<L: Ladder>(lesson: &mut Lesson, arguments: &Arguments<impl Files<L>>) -
             Ok(())
         })?;
         lesson.show(Section::Ladder(run));
+        if let Some(coverage) = gpu.take_coverage().filter(|coverage| !coverage.is_complete()) {
+            lesson.listing("Only a sample was checked", coverage.to_string());
+        }
         for (step, detail) in steps.iter().zip(details) {
             all_correct &= detail.error.is_none();
             show_detail(lesson, step.name, detail, arguments.explain);

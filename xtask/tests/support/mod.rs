@@ -3,6 +3,7 @@
 
 pub mod board;
 pub mod server;
+pub mod toolchains;
 pub mod vim;
 
 use std::{

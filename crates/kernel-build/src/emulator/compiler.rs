@@ -8,6 +8,7 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use module::FastBuild;
+use object::{Architecture, FileKind, Object};
 
 use super::Options;
 use crate::{describe::Linked, headers, process};
@@ -145,7 +146,7 @@ impl<'a> Compiler<'a> {
         }
         let mut command = self.command();
         command.args(OPTIMISATION).arg(if self.is_clang() { "-Wno-c++11-narrowing" } else { "-Wno-narrowing" });
-        if env::var("CARGO_CFG_TARGET_ARCH").as_deref().unwrap_or(env::consts::ARCH) == "x86_64" {
+        if object::File::parse(&*fs::read(self.scratch.join(KERNELS_OBJECT))?)?.architecture() == Architecture::X86_64 {
             // Without this, rounding and fused multiply-add are library calls there.
             command.arg("-march=native");
         }
@@ -167,7 +168,13 @@ impl<'a> Compiler<'a> {
     /// Links the kernels with the emulator's own objects.
     pub fn link(&self, support: &[PathBuf]) -> Result<Linked> {
         let (library, kernels) = (self.scratch.join("kernels.so"), self.scratch.join(KERNELS_OBJECT));
-        let is_apple = env::var("CARGO_CFG_TARGET_VENDOR").map_or(cfg!(target_vendor = "apple"), |it| it == "apple");
+        let is_apple = match FileKind::parse(&*fs::read(&kernels)?) {
+            Ok(FileKind::Elf64) => false,
+            Ok(FileKind::MachO64) => true,
+            _ => {
+                bail!("the compiler made neither 64-bit ELF nor Mach-O. Take any -flto, -m32 or -arch out of CXXFLAGS")
+            }
+        };
         let mut command = self.command();
         command.arg("-shared").arg(&kernels).args(support).arg("-o").arg(&library);
         if !is_apple {
