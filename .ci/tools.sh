@@ -28,7 +28,8 @@ install_conda() {
 
 # install_nvcc installs the last toolkit that can build for the Nano, and sets NVCC.
 install_nvcc() {
-  install_conda cuda-12.9 cuda-version=12.9 cuda-nvcc-tools cuda-nvcc-dev_linux-64 cuda-cudart-dev cuda-cccl cuda-cuobjdump
+  install_conda cuda-12.9 cuda-version=12.9 cuda-nvcc-tools cuda-nvcc-dev_linux-64 cuda-cudart-dev cuda-cccl cuda-cuobjdump \
+    libcurand-dev
   export NVCC=$TOOLS/cuda-12.9/bin/nvcc
 }
 

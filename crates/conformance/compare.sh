@@ -22,6 +22,7 @@ verdict() {
 export -f verdict
 
 "$program" digests >"$out/digests.tsv"
+"$program" values >"$out/values.tsv"
 
 metrics=l1tex__t_requests_pipe_lsu_mem_global_op_ld.sum,l1tex__t_sectors_pipe_lsu_mem_global_op_ld.sum
 metrics+=,l1tex__t_requests_pipe_lsu_mem_global_op_st.sum,l1tex__t_sectors_pipe_lsu_mem_global_op_st.sum

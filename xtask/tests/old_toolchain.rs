@@ -33,7 +33,9 @@ fn main() -> ExitCode {
     ];
     for source in kernel_files() {
         let (name, copy) = (source.strip_prefix(repository()).unwrap().display().to_string(), source.clone());
-        trials.push(needing(CUDA, format!("nvrtc/{name}"), move |cuda| nvrtc(cuda, &source)));
+        if !needs_the_toolkit(&source) {
+            trials.push(needing(CUDA, format!("nvrtc/{name}"), move |cuda| nvrtc(cuda, &source)));
+        }
         trials.push(needing(GXX, format!("gxx/{name}"), move |compiler| gxx(compiler, &copy)));
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
@@ -67,8 +69,16 @@ fn kernel_files() -> Vec<PathBuf> {
     let mut files: Vec<PathBuf> = sources("cu").into_iter().filter(|path| !path.ends_with("cub.cu")).collect();
     files.push(repository().join("crates/primitives-tests/kernels/primitives.cu"));
     files.extend(Some(repository().join("day047/tests/arithmetic/arithmetic.cu")).filter(|path| path.exists()));
+    let device_code = ["functions", "groups", "integers", "random", "roundings"];
+    files.extend(device_code.map(|name| repository().join(format!("crates/conformance/kernels/{name}.cu"))));
     assert!(files.iter().any(|path| path.ends_with("day001/src/vector_add.cu")));
     files
+}
+
+/// NVRTC comes without these headers, which a Nano has.
+fn needs_the_toolkit(source: &Path) -> bool {
+    let text = fs::read_to_string(source).unwrap();
+    ["<cooperative_groups.h>", "<cuComplex.h>", "<curand_kernel.h>"].iter().any(|header| text.contains(header))
 }
 
 /// The names such as `cuInit` that these Rust files call or export.

@@ -87,8 +87,12 @@ fn a_wrong_request_says_what_would_be_right() {
 #[test]
 fn what_the_emulator_lacks_is_named() {
     probe(PROGRAM, "lane", "-- 1").gives(2, "My Kernel.CU:29: the emulator does not support inline PTX");
-    probe("#include <cooperative_groups.h>\n__global__ void k() { cooperative_groups::this_grid(); }", "k", "--")
-        .gives(2, "cooperative groups");
+    probe(
+        "#include <cooperative_groups.h>\n__global__ void k() { cooperative_groups::this_grid().sync(); }",
+        "k",
+        "--",
+    )
+    .gives(2, "a barrier across the grid");
     probe("__global__ void k(int* a) { a[0] = __match_any_sync(~0u, 1); }", "k", "-- 1").gives(2, "newer than sm_53");
 }
 

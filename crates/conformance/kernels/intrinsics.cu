@@ -1,48 +1,8 @@
 // Warp operations, atomics and conversions on arbitrary bits. intrinsics.tsv holds a digest of what an H200 gave.
 
+#include "operands.cuh"
+
 constexpr int kThreads = 4096;
-constexpr unsigned kAll = 0xffffffffu;
-
-// a, b and c are random words, and x and y are floats with the awkward values well represented.
-#define RESULT(name, expression)                                                                              \
-  extern "C" __global__ void name(const unsigned* in, unsigned long long* out) {                              \
-    const int t = blockIdx.x * blockDim.x + threadIdx.x;                                                      \
-    const Operands o = {in[3 * t], in[3 * t + 1], in[3 * t + 2], awkward(in[3 * t]), awkward(in[3 * t + 1])}; \
-    out[t] = bits(expression);                                                                                \
-  }
-
-struct Operands {
-  unsigned a, b, c;
-  float x, y;
-};
-
-__device__ float awkward(unsigned word) {
-  switch (word % 16) {
-    case 0:
-      return __uint_as_float(word & 0x80000000u);
-    case 1:
-      return __uint_as_float((word & 0x80000000u) | 0x7f800000u);
-    case 2:
-      return __uint_as_float(0x7fc00000u);
-    case 3:
-    case 4:
-    case 5:
-      return (static_cast<int>(word >> 20) - 2048) * 0.5f;
-    case 6:
-    case 7:
-      return static_cast<int>(word) * 2.0f;
-    default:
-      return __uint_as_float(word);
-  }
-}
-
-template <class T>
-__device__ unsigned long long bits(T value) {
-  return value;
-}
-// Which NaN an operation gives is not specified.
-__device__ unsigned long long bits(float value) { return value != value ? 1 : __float_as_uint(value); }
-__device__ unsigned long long bits(double value) { return value != value ? 1 : __double_as_longlong(value); }
 
 __device__ int width(Operands o) { return 1 << __shfl_sync(kAll, o.c, 0) % 6; }
 

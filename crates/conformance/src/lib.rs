@@ -9,13 +9,19 @@ use module::{Description, Type};
 
 gpu::kernels!(counts = "counts");
 gpu::kernels!(faults = "faults");
+gpu::kernels!(functions = "functions");
+gpu::kernels!(group_faults = "group_faults");
+gpu::kernels!(groups = "groups");
 gpu::kernels!(halves = "halves");
+gpu::kernels!(integers = "integers");
 gpu::kernels!(intrinsics = "intrinsics");
 gpu::kernels!(large = "large");
 gpu::kernels!(lookalikes = "lookalikes");
 gpu::kernels!(matmul = "matmul");
 gpu::kernels!(mistakes = "mistakes");
 gpu::kernels!(patterns = "patterns");
+gpu::kernels!(random = "random");
+gpu::kernels!(roundings = "roundings");
 gpu::kernels!(signals = "signals");
 gpu::kernels!(textures = "textures");
 gpu::kernels!(traffic = "traffic");
@@ -28,7 +34,7 @@ pub struct Fixture {
     pub cells: HashMap<&'static str, &'static str>,
 }
 
-fn table(module: &'static Module, text: &'static str) -> impl Iterator<Item = Fixture> {
+pub fn table(module: &'static Module, text: &'static str) -> impl Iterator<Item = Fixture> {
     let header: Vec<&str> = text.lines().next().unwrap_or_default().split('\t').collect();
     text.lines()
         .skip(1)
@@ -40,6 +46,7 @@ pub fn verdicts() -> impl Iterator<Item = Fixture> {
     (table(&faults::MODULE, include_str!("../kernels/faults.tsv")))
         .chain(table(&mistakes::MODULE, include_str!("../kernels/mistakes.tsv")))
         .chain(table(&lookalikes::MODULE, include_str!("../kernels/lookalikes.tsv")))
+        .chain(table(&group_faults::MODULE, include_str!("../kernels/group_faults.tsv")))
         .chain(table(&undefined::MODULE, include_str!("../kernels/undefined.tsv")))
         .chain(table(&signals::MODULE, include_str!("../kernels/signals.tsv")))
 }
@@ -53,6 +60,16 @@ pub fn counted() -> impl Iterator<Item = Fixture> {
 /// Rows with a `digest` column.
 pub fn computed() -> impl Iterator<Item = Fixture> {
     table(&intrinsics::MODULE, include_str!("../kernels/intrinsics.tsv"))
+        .chain(table(&roundings::MODULE, include_str!("../kernels/roundings.tsv")))
+        .chain(table(&integers::MODULE, include_str!("../kernels/integers.tsv")))
+        .chain(table(&groups::MODULE, include_str!("../kernels/groups.tsv")))
+        .chain(table(&random::MODULE, include_str!("../kernels/random.tsv")))
+}
+
+/// Rows with the `values` that a GPU's first threads gave, and how far ours may be: `relative` plus `absolute`.
+pub fn approximated() -> impl Iterator<Item = Fixture> {
+    table(&functions::MODULE, include_str!("../kernels/functions.tsv"))
+        .chain(table(&random::MODULE, include_str!("../kernels/normals.tsv")))
 }
 
 /// Rows with a texture's settings, a point, and what a GPU read there.
@@ -96,7 +113,7 @@ impl Fixture {
         gpu.synchronize()
     }
 
-    /// Runs a kernel of `intrinsics.cu`, and returns its inputs and its results.
+    /// Runs a kernel that `operands.cuh` frames, and returns its inputs and its results.
     pub fn compute(&self, gpu: &Gpu) -> Result<(Vec<u32>, Vec<u64>)> {
         let words = Source::new(5).words(3 * intrinsics::THREADS);
         let (input, output) = (gpu.upload(&words)?, gpu.alloc::<u64>(intrinsics::THREADS)?);

@@ -1,11 +1,11 @@
 //! Launches fixtures for `compare.sh`, which watches them with NVIDIA's tools.
 
 use anyhow::{Context, Result};
-use conformance::{computed, counted, digest, verdicts};
+use conformance::{approximated, computed, counted, digest, verdicts};
 use gpu::{Backend, Gpu};
 
 fn main() -> Result<()> {
-    let request = std::env::args().nth(1).context("give `list`, `counted`, `digests` or a fixture's name")?;
+    let request = std::env::args().nth(1).context("give `list`, `counted`, `digests`, `values` or a fixture's name")?;
     let open = || Gpu::open(Backend::from_env()?);
     match request.as_str() {
         // An endless loop would hold the GPU.
@@ -25,6 +25,14 @@ fn main() -> Result<()> {
                         real[t], emulated[t]
                     );
                 }
+            }
+        }
+        "values" => {
+            let gpu = open()?;
+            for fixture in approximated() {
+                let results = fixture.compute(&gpu)?.1.into_iter().take(fixture.cell("values").split(' ').count());
+                let values: Vec<String> = results.map(|bits| format!("{:?}", f64::from_bits(bits))).collect();
+                println!("{}\t{}", fixture.cell("kernel"), values.join(" "));
             }
         }
         name => verdicts().find(|it| it.cell("kernel") == name).context("no such fixture")?.launch(&open()?)?,

@@ -17,34 +17,50 @@ const FILES: &[(&str, &str)] = carried![
     "include/cuda100/reduce.cuh",
     "include/cuda100/scan.cuh",
     "include/cuda100/warp.cuh",
+    "emulator/directed.cpp",
     "emulator/fast.cpp",
     "emulator/half.cpp",
+    "emulator/random.cpp",
     "emulator/runtime.cpp",
+    "emulator/simd.cpp",
+    "emulator/special.cpp",
+    "emulator/include/cooperative_groups.h",
+    "emulator/include/cooperative_groups/reduce.h",
+    "emulator/include/cooperative_groups/scan.h",
+    "emulator/include/cuComplex.h",
     "emulator/include/cuda100_abi.h",
+    "emulator/include/cuda100_arch.h",
     "emulator/include/cuda100_atomics.h",
+    "emulator/include/cuda100_directed.h",
     "emulator/include/cuda100_glue.h",
     "emulator/include/cuda100_half_abi.h",
     "emulator/include/cuda100_half_types.h",
     "emulator/include/cuda100_host_types.h",
     "emulator/include/cuda100_integers.h",
+    "emulator/include/cuda100_libc.h",
     "emulator/include/cuda100_math.h",
     "emulator/include/cuda100_prelude.h",
+    "emulator/include/cuda100_random.h",
+    "emulator/include/cuda100_rounding.h",
+    "emulator/include/cuda100_simd.h",
+    "emulator/include/cuda100_special.h",
     "emulator/include/cuda100_sync.h",
     "emulator/include/cuda100_textures.h",
     "emulator/include/cuda100_vectors.h",
     "emulator/include/cuda_fp16.h",
+    "emulator/include/curand_kernel.h",
     "emulator/include/math_constants.h",
 ];
 
 /// Toolkit headers that a file may include and still run: the prelude covers them, or only host code needs them, or a
 /// kernel that does need them gets a message naming the feature.
 const EMPTY_HEADERS: &[&str] = &[
-    "cooperative_groups.h",
     "cublas_v2.h",
     "cuda.h",
     "cuda_runtime.h",
     "cuda_runtime_api.h",
     "cuda_profiler_api.h",
+    "curand.h",
     "device_atomic_functions.h",
     "device_functions.h",
     "device_launch_parameters.h",
@@ -58,8 +74,15 @@ const EMPTY_HEADERS: &[&str] = &[
 pub const SHARED_INCLUDE: &str = "include";
 pub const EMULATOR_INCLUDE: &str = "emulator/include";
 pub const RUNTIME: &str = "emulator/runtime.cpp";
+/// Files that are linked only when called, each after a word that the symbols of all its functions contain.
+pub const SUPPORT: &[(&str, &str)] = &[
+    ("cuda100_directed", "emulator/directed.cpp"),
+    ("half", "emulator/half.cpp"),
+    ("cuda100_random", "emulator/random.cpp"),
+    ("cuda100_simd", "emulator/simd.cpp"),
+    ("cuda100_special", "emulator/special.cpp"),
+];
 pub const FAST_RUNTIME: &str = "emulator/fast.cpp";
-pub const HALF_ARITHMETIC: &str = "emulator/half.cpp";
 
 pub fn unpack(into: &Path) -> Result<()> {
     let carried = FILES.iter().map(|(path, text)| (into.join(path), *text));

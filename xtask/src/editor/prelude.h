@@ -17,6 +17,9 @@
 #define __noinline__
 #endif
 
+// Offer the Nano's intrinsics, and no newer ones.
+#define CUDA100_ARCH 530
+
 // The emulator's intrinsics and the C library's mathematics are plain C++, which a kernel could not otherwise call.
 #pragma clang force_cuda_host_device begin
 #include "../../../crates/kernel-build/emulator/include/cuda100_prelude.h"

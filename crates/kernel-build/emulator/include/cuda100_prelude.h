@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include <cstdlib>
+
 #include "cuda100_abi.h"
 #include "cuda100_atomics.h"
 #include "cuda100_glue.h"
@@ -22,9 +24,16 @@
 #define __CUDACC__ 1
 #define __align__(bytes) __attribute__((aligned(bytes)))
 
+// Linux's C library has these, and Apple's lacks some.
+using uint = unsigned;
+using ulong = unsigned long;
+using ushort = unsigned short;
+
 constexpr int warpSize = 32;
 
 [[noreturn]] inline void __trap() { cuda100::trap(); }
+inline void __brkpt() { cuda100::trap(); }
+inline void __prof_trigger(int) {}
 
 #define CUDA100_CACHE_HINTED_LOAD(name) \
   template <class T>                    \
@@ -35,6 +44,8 @@ CUDA100_CACHE_HINTED_LOAD(__ldg)
 CUDA100_CACHE_HINTED_LOAD(__ldca)
 CUDA100_CACHE_HINTED_LOAD(__ldcg)
 CUDA100_CACHE_HINTED_LOAD(__ldcs)
+CUDA100_CACHE_HINTED_LOAD(__ldcv)
+CUDA100_CACHE_HINTED_LOAD(__ldlu)
 
 #define CUDA100_CACHE_HINTED_STORE(name)                             \
   template <class T>                                                 \
@@ -43,3 +54,5 @@ CUDA100_CACHE_HINTED_LOAD(__ldcs)
   }
 CUDA100_CACHE_HINTED_STORE(__stcg)
 CUDA100_CACHE_HINTED_STORE(__stcs)
+CUDA100_CACHE_HINTED_STORE(__stwb)
+CUDA100_CACHE_HINTED_STORE(__stwt)

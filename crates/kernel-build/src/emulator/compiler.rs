@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use module::FastBuild;
 
-use super::Options;
+use super::{Options, support};
 use crate::{describe::Linked, headers, process};
 
 const NO_COMPILER: &str = "the emulator needs a C++ compiler. Install one (macOS: `xcode-select --install`; Debian or \
@@ -112,10 +112,15 @@ impl<'a> Compiler<'a> {
         process::run(command.arg("-o").arg(&object)).map(|_| object)
     }
 
-    pub fn half_arithmetic(&self) -> Result<PathBuf> {
-        let (mut command, object) = (self.with_headers(), self.scratch.join("half.o"));
-        command.args(["-O2", "-c"]).arg(self.scratch.join(headers::HALF_ARITHMETIC));
-        process::run(command.arg("-o").arg(&object)).map(|_| object)
+    /// Compiles the optional files that the kernels call. A loop there must not become a `memcpy`, which is checked.
+    pub fn support(&self) -> Result<Vec<PathBuf>> {
+        let compile = |path: &str| {
+            let (mut command, source) = (self.with_headers(), self.scratch.join(path));
+            let object = source.with_extension("o");
+            command.args(["-O2", "-fno-builtin", "-ffp-contract=off", "-c"]).arg(source);
+            process::run(command.arg("-o").arg(&object)).map(|_| object)
+        };
+        support::needed_by(&self.scratch.join(KERNELS_OBJECT))?.into_iter().map(compile).collect()
     }
 
     /// Compiles translated text with every check, and returns the warnings.

@@ -4,17 +4,21 @@ use anyhow::anyhow;
 
 /// Words in a compiler's complaint, and the part of CUDA that they belong to.
 const MISSING_FEATURES: &[(&[&str], &str)] = &[
-    (&["cooperative_groups", "this_thread_block", "tiled_partition", "this_grid"], "cooperative groups"),
+    (&["memcpy_async", "this_cluster", "this_multi_grid"], "asynchronous copies, clusters or groups of several grids"),
     (&["cub/", "thrust/", "cuda/std", "cuda/atomic", "cuda/barrier", "cuda/pipeline"], "CUB, Thrust or libcu++"),
-    (&["cublas", "curand", "cufft", "cudnn", "cusparse"], "NVIDIA's libraries"),
+    (&["Sobol", "Mtgp32", "curand_poisson", "curand_discrete"], "this generator or distribution of cuRAND"),
+    (&["cublas", "curandGenerat", "curandCreate", "cufft", "cudnn", "cusparse"], "NVIDIA's libraries"),
     (&["mma.h", "wmma"], "tensor cores"),
     (&["bfloat16", "cuda_bf16", "cuda_fp8", "__nv_fp8"], "bfloat16 or 8-bit floating point"),
     (&["tex1D", "tex2DL", "tex2Dg", "tex3D", "surf2D", "cudaSurfaceObject_t"], "surfaces, or textures beyond tex2D"),
-    (&["__match_a", "__reduce_", "__nanosleep", "__dp4a", "__dp2a", "__pipeline"], "intrinsics newer than sm_53"),
+    (&["__match_a", "__reduce_", "__nanosleep", "__dp4a", "__dp2a"], "intrinsics newer than sm_53 without `--arch`"),
+    (&["__pipeline", "__vimax", "__vimin", "__viadd", "__vibm"], "pipelines or the DPX intrinsics"),
     (&["atomicAdd(double"], "atomicAdd on double below sm_60"),
     (&["atomicAdd(half", "atomicAdd(__half"], "atomicAdd on half2 below sm_60, or on half below sm_70"),
-    (&["__shfl(", "__shfl_down(", "__shfl_up(", "__shfl_xor(", "__ballot("], "warp functions without `_sync`"),
-    (&["clock64"], "the GPU's clock"),
+    (
+        &["__shfl(", "__shfl_down(", "__shfl_up(", "__shfl_xor(", "__ballot("],
+        "warp functions without `_sync` from sm_70 on",
+    ),
     (&["frame size"], "more than 128 KiB of local variables in one function (a stack overflow)"),
 ];
 

@@ -3,6 +3,7 @@
 mod compiler;
 mod front;
 mod missing;
+mod support;
 
 use std::{
     fs,
@@ -64,10 +65,7 @@ pub fn for_emulator(source: &Path, scratch: &Path, options: &Options) -> Result<
         (runtime.join().map_err(|_| anyhow!("compiling the emulator's runtime panicked")), kernels)
     });
     let (translation, warnings) = kernels.map_err(missing::name_feature)?;
-    let mut support = vec![runtime??];
-    if translation.text.contains("cuda100_half_abi.h") {
-        support.push(compiler.half_arithmetic()?);
-    }
+    let support = [vec![runtime??], compiler.support()?].concat();
     let linked = compiler.link(&support)?;
     let fast_build = Some(compiler.fast_build(&support[1..])?);
     let description = Description { fast_build, ..describe::describe(&linked, &translation, source)? };

@@ -1,0 +1,69 @@
+//! What a table of digests cannot hold: approximate functions, other chips' intrinsics, and cuRAND's states in a buffer.
+
+use std::{fs, path::Path, process::ExitCode};
+
+use anyhow::{Result, ensure};
+use conformance::{Fixture, approximated, digest, intrinsics, random, table};
+use gpu::{Gpu, Launch, Module};
+use kernel_build::Options;
+use testkit::on_emulator;
+
+fn main() -> ExitCode {
+    let values = approximated().map(|fixture| {
+        on_emulator(format!("values/{}", fixture.cell("kernel")), move |gpu| is_near_the_hardware(gpu, &fixture))
+    });
+    let chips =
+        ["sm_53", "sm_80"].map(|arch| on_emulator(format!("chip/{arch}"), move |gpu| has_intrinsics(gpu, arch)));
+    testkit::run(values.chain(chips).chain([on_emulator("states_last_between_launches".to_owned(), states_last)]))
+}
+
+/// NaNs, infinities and the signs of zeros must agree exactly.
+fn is_near_the_hardware(gpu: &Gpu, fixture: &Fixture) -> Result<()> {
+    let (relative, absolute): (f64, f64) = (fixture.cell("relative").parse()?, fixture.cell("absolute").parse()?);
+    let mut differences = Vec::new();
+    for (thread, (measured, bits)) in fixture.cell("values").split(' ').zip(fixture.compute(gpu)?.1).enumerate() {
+        let (theirs, ours): (f64, f64) = (measured.parse()?, f64::from_bits(bits));
+        let agrees = match theirs {
+            _ if theirs.is_nan() => ours.is_nan(),
+            _ if theirs.is_infinite() || theirs == ours => theirs.to_bits() == bits,
+            _ => (ours - theirs).abs() <= relative * theirs.abs() + absolute,
+        };
+        differences.extend((!agrees).then(|| format!("thread {thread} gives {ours:?}, and a GPU {theirs:?}")));
+    }
+    ensure!(differences.is_empty(), "{}", differences.join("\n"));
+    Ok(())
+}
+
+fn has_intrinsics(gpu: &Gpu, arch: &str) -> Result<()> {
+    let (scratch, source) = (tempfile::tempdir()?, Path::new(env!("CARGO_MANIFEST_DIR")).join("kernels/by_chip.cu"));
+    let options = Options { arch: arch.parse().map_err(anyhow::Error::msg)?, ..Options::default() };
+    let compiled = kernel_build::for_emulator(&source, scratch.path(), &options)?;
+    let module = Box::leak(Box::new(Module {
+        name: "by_chip.cu",
+        library: fs::read(&compiled.library)?.leak(),
+        description: serde_json::to_string(&compiled.description)?.leak(),
+        ..intrinsics::MODULE
+    }));
+    let rows: Vec<Fixture> =
+        table(module, include_str!("../kernels/by_chip.tsv")).filter(|row| row.cell("arch") == arch).collect();
+    ensure!(rows.len() == compiled.description.kernels.len(), "each kernel needs a row");
+    for row in rows {
+        ensure!(digest(&row.compute(gpu)?.1) == row.cell("digest"), "{} differs from a GPU", row.cell("kernel"));
+    }
+    Ok(())
+}
+
+/// The numbers are an H200's, from threads 0 and 255 on their first and second draws.
+fn states_last(gpu: &Gpu) -> Result<()> {
+    let (mut states, mut drawn) = (gpu.alloc::<random::curandStateXORWOW>(256)?, gpu.alloc::<u32>(256)?);
+    let launch = || Launch::new(1, 256);
+    // SAFETY: each thread has one state and one result.
+    unsafe { random::seed_states(gpu, launch(), &mut states, 1234_u64) }?;
+    for expected in [[624778773, 55396236], [1867875844, 1698727648]] {
+        // SAFETY: as above.
+        unsafe { random::draw_from_states(gpu, launch(), &mut states, &mut drawn) }?;
+        let drawn = drawn.download()?;
+        ensure!([drawn[0], drawn[255]] == expected, "drew {} and {}", drawn[0], drawn[255]);
+    }
+    Ok(())
+}
