@@ -2,8 +2,8 @@
 // names anything in this namespace.
 #pragma once
 
-// Each row is a result's type, a name, its parameters, and the operation that is rounded. Some compilers convert
-// an unsigned 0 by a subtraction, which gives -0 when rounding down.
+// Each row is a result's type, a name, its parameters, and the operation that is rounded. The last is a sum of two
+// exact parts, because clang's own conversion subtracts, which turns 0 into -0 when rounding down.
 #define CUDA100_ROUNDED_OPERATIONS(X)                                         \
   X(float, __fadd, (float a, float b), a + b)                                 \
   X(float, __fsub, (float a, float b), a - b)                                 \
@@ -26,7 +26,7 @@
   X(float, __ll2float, (long long a), a)                                      \
   X(float, __ull2float, (unsigned long long a), a)                            \
   X(double, __ll2double, (long long a), a)                                    \
-  X(double, __ull2double, (unsigned long long a), __builtin_fabs(static_cast<double>(a)))
+  X(double, __ull2double, (unsigned long long a), unsigned(a >> 32) * 4294967296.0 + unsigned(a))
 
 #define CUDA100_DECLARE_DIRECTED(Result, name, parameters, operation) \
   Result name##_rz parameters;                                        \
