@@ -79,6 +79,8 @@ __device__ bool clocks_advance() {
 }
 RESULT(clocks, clocks_advance())
 
+// nvcc takes many of these from the host's C++ library, which NVRTC does not read.
+#ifndef __CUDACC_RTC__
 template <class A, class B>
 constexpr bool kSame = false;
 template <class A>
@@ -132,3 +134,4 @@ __device__ void overloads(float f, double d, int i, uint u, ushort s, ulong l, l
   GIVES(bool, isfinite(f));
   GIVES(bool, signbit(f));
 }
+#endif

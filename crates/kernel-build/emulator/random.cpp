@@ -67,10 +67,10 @@ struct BitMatrix {
   }
 };
 
-void advance(Xorwow& generator, Count count, int scale) {
-  static const Powers<BitMatrix, kXorwowSubsequenceScale + 64> powers(xorshift);
-  powers.advance(generator.shifted, count, scale);
-}
+// Worked out when the library is loaded, which takes a few milliseconds.
+const Powers<BitMatrix, kXorwowSubsequenceScale + 64> kXorwowPowers(xorshift);
+
+void advance(Xorwow& generator, Count count, int scale) { kXorwowPowers.advance(generator.shifted, count, scale); }
 
 void encrypt(Philox& generator) {
   unsigned a = generator.counter[0], b = generator.counter[1], c = generator.counter[2], d = generator.counter[3];
@@ -124,11 +124,12 @@ struct ModularMatrix {
   }
 };
 
+const Powers<ModularMatrix<kFirstModulus>, kMrgSequenceScale + 64> kFirstPowers(kFirstWeights);
+const Powers<ModularMatrix<kSecondModulus>, kMrgSequenceScale + 64> kSecondPowers(kSecondWeights);
+
 void advance(Mrg32k3a& generator, Count count, int scale) {
-  static const Powers<ModularMatrix<kFirstModulus>, kMrgSequenceScale + 64> first(kFirstWeights);
-  static const Powers<ModularMatrix<kSecondModulus>, kMrgSequenceScale + 64> second(kSecondWeights);
-  first.advance(generator.first, count, scale);
-  second.advance(generator.second, count, scale);
+  kFirstPowers.advance(generator.first, count, scale);
+  kSecondPowers.advance(generator.second, count, scale);
 }
 
 // From 1 to the first modulus.

@@ -1,4 +1,4 @@
-// The special functions of CUDA's Math API, and the clock. It is optimised and uninstrumented, and calls the C library
+// The special functions of CUDA's Math API. It is optimised and uninstrumented, and calls the C library
 // through built-ins because <math.h> would take longer to compile than all the rest.
 #include "cuda100_special.h"
 
@@ -100,12 +100,5 @@ double cuda100_length(double a, double b, double c, double d) {
 
 float cuda100_fast_sin(float x) { return cuda100_sinpi(half_turns(x)); }
 float cuda100_fast_cos(float x) { return cuda100_cospi(half_turns(x)); }
-
-// It counts readings and not time, so that a wait ends, and a block's intervals are the same on every run.
-long long clock64() {
-  constexpr int kCyclesPerReading = 1000;
-  static thread_local long long cycles = 0;
-  return cycles += kCyclesPerReading;
-}
 
 }  // namespace cuda100_special

@@ -17,6 +17,7 @@ const FILES: &[(&str, &str)] = carried![
     "include/cuda100/reduce.cuh",
     "include/cuda100/scan.cuh",
     "include/cuda100/warp.cuh",
+    "emulator/clock.cpp",
     "emulator/directed.cpp",
     "emulator/fast.cpp",
     "emulator/half.cpp",
@@ -76,6 +77,7 @@ pub const EMULATOR_INCLUDE: &str = "emulator/include";
 pub const RUNTIME: &str = "emulator/runtime.cpp";
 /// Files that are linked only when called, each after a word that the symbols of all its functions contain.
 pub const SUPPORT: &[(&str, &str)] = &[
+    ("clock64", "emulator/clock.cpp"),
     ("cuda100_directed", "emulator/directed.cpp"),
     ("half", "emulator/half.cpp"),
     ("cuda100_random", "emulator/random.cpp"),

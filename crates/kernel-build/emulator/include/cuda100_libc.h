@@ -12,7 +12,6 @@
 #include <ctime>
 
 #include "cuda100_glue.h"
-#include "cuda100_special.h"
 
 namespace cuda100 {
 
@@ -40,6 +39,9 @@ void sine_and_cosine(Real x, Real* sine, Real* cosine) {
 }
 
 }  // namespace cuda100
+
+// In clock.cpp.
+long long clock64();
 
 #ifdef __CUDA_ARCH__
 

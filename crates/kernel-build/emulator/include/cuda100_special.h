@@ -14,6 +14,5 @@ double cuda100_bessel_i(int order, double x);
 double cuda100_length(double a, double b, double c, double d);
 float cuda100_fast_sin(float x);
 float cuda100_fast_cos(float x);
-long long clock64();
 
 }  // namespace cuda100_special
