@@ -86,6 +86,12 @@ pub const SUPPORT: &[(&str, &str)] = &[
 ];
 pub const FAST_RUNTIME: &str = "emulator/fast.cpp";
 
+/// Whether `path` is one of the emulator's own headers, which are plain C++ and hold none of the user's lines.
+pub fn is_the_emulators(path: &Path) -> bool {
+    let is_carried = FILES.iter().any(|(ours, _)| ours.starts_with(EMULATOR_INCLUDE) && path.ends_with(ours));
+    is_carried || path.parent().is_some_and(|folder| folder.ends_with(EMULATOR_INCLUDE))
+}
+
 pub fn unpack(into: &Path) -> Result<()> {
     let carried = FILES.iter().map(|(path, text)| (into.join(path), *text));
     let empty = EMPTY_HEADERS.iter().map(|name| (into.join(EMULATOR_INCLUDE).join(name), ""));

@@ -54,7 +54,7 @@ impl<'a> Tokens<'a> {
 
     /// Flag 1 enters a file, and flag 3 says that it is a system header.
     fn user_file(&mut self, path: PathBuf, flags: &str) -> Option<usize> {
-        let is_ours = path.ancestors().any(|folder| folder.ends_with(crate::headers::EMULATOR_INCLUDE));
+        let is_ours = crate::headers::is_the_emulators(&path);
         let is_new = flags.trim() == "1" && !is_ours && !self.files.contains(&path) && path.is_file();
         if is_new {
             self.files.push(path.clone());

@@ -2,7 +2,7 @@
 // order that NVIDIA's header joins them, so that sums of floats have the same bits.
 #pragma once
 
-#include "../cooperative_groups.h"
+#include <cooperative_groups.h>
 
 namespace cooperative_groups {
 
