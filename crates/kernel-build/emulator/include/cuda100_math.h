@@ -81,9 +81,13 @@ CUDA100_FUNCTION(void, sincosf, (float x, float* sine, float* cosine), cuda100::
 #endif
 
 // The fast intrinsics keep their full precision, but go wrong where a GPU's do. So __powf, which takes a logarithm, is
-// NaN for any negative number; fabs clears the sign that some CPUs give a NaN.
-// C libraries declare these names for their own use, so ours are reached through macros.
-CUDA100_FUNCTION(float, cuda100_fast_pow, (float x, float y), fabs(exp2(y* log2(1.0 * x))))
+// NaN for any negative number. C libraries declare these names for their own use, so ours are reached through macros.
+template <class = void>
+float cuda100_fast_pow(float x, float y) {
+  const float power = exp2(y * log2(1.0 * x));
+  // Some CPUs give a NaN a sign, which printf would show.
+  return power == power ? power : NAN;
+}
 CUDA100_FUNCTION(float, cuda100_fast_tan, (float x), cuda100_fast_sin(x) / cuda100_fast_cos(x))
 CUDA100_FUNCTION(void, cuda100_fast_sincos, (float x, float* sine, float* cosine),
                  void((*sine = cuda100_fast_sin(x), *cosine = cuda100_fast_cos(x))))
