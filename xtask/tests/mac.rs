@@ -33,7 +33,7 @@ fn main() -> ExitCode {
         let name = source.strip_prefix(repository()).unwrap().display().to_string();
         needing(COMPILER, CURE, name, move |compiler| agrees(compiler, &source, Options::default))
     };
-    let mut trials: Vec<_> = sources.map(trial).collect();
+    let mut trials: Vec<_> = sources.collect::<BTreeSet<_>>().into_iter().map(trial).collect();
     trials.push(needing(COMPILER, CURE, "as_probe_compiles".into(), as_probe_compiles));
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }

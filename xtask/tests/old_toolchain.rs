@@ -36,10 +36,18 @@ fn main() -> ExitCode {
     ];
     for source in kernel_files() {
         let (name, copy) = (source.strip_prefix(repository()).unwrap().display().to_string(), source.clone());
-        trials.push(needing(CUDA, CURE, format!("nvrtc/{name}"), move |cuda| nvrtc(cuda, &source)));
+        if !needs_the_toolkit(&source) {
+            trials.push(needing(CUDA, CURE, format!("nvrtc/{name}"), move |cuda| nvrtc(cuda, &source)));
+        }
         trials.push(needing(GXX, CURE, format!("gxx/{name}"), move |compiler| gxx(compiler, &copy)));
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
+
+/// NVRTC comes without these headers, which a Nano has.
+fn needs_the_toolkit(source: &Path) -> bool {
+    let text = fs::read_to_string(source).unwrap();
+    ["<cooperative_groups.h>", "<cuComplex.h>", "<curand_kernel.h>"].iter().any(|header| text.contains(header))
 }
 
 /// The names such as `cuInit` that these Rust files call or export.

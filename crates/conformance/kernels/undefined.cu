@@ -88,6 +88,14 @@ KERNEL(set_in_other_ways) {
   out[threadIdx.x] = sine + cosine + whole + exponent + i + counted.count + copy.x;
 }
 
+KERNEL(lanes_meet_after_uneven_loops) {
+  unsigned state = 1;
+  for (int turn = 0; turn < n + threadIdx.x; ++turn) state *= 3;
+  if (threadIdx.x < 8) state += __activemask() - 0xff;
+  if (__activemask() != kAll) __trap();
+  out[threadIdx.x] = state;
+}
+
 KERNEL(shared_vector_after_an_odd_array) {
   __shared__ float edge[65];
   __shared__ float tile[64];

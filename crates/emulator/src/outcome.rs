@@ -83,7 +83,8 @@ impl Printed {
     pub fn add(&mut self, block: usize, text: &str) {
         self.bytes += text.len();
         if self.bytes <= MOST_PRINTED_BYTES {
-            self.pieces.push((block, text.to_owned()));
+            // An x86 gives the NaNs that it makes a sign, and a GPU does not.
+            self.pieces.push((block, text.replace("-nan", "nan")));
         }
     }
 

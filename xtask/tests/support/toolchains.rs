@@ -44,6 +44,8 @@ pub fn kernel_files() -> Vec<PathBuf> {
     let mut files: Vec<PathBuf> = sources("cu").into_iter().filter(|path| !path.ends_with("cub.cu")).collect();
     files.push(repository().join("crates/primitives-tests/kernels/primitives.cu"));
     files.extend(Some(repository().join("day047/tests/arithmetic/arithmetic.cu")).filter(|path| path.exists()));
+    let device_code = ["functions", "groups", "integers", "random", "roundings"];
+    files.extend(device_code.map(|name| repository().join(format!("crates/conformance/kernels/{name}.cu"))));
     assert!(files.iter().any(|path| path.ends_with("day001/src/vector_add.cu")));
     files
 }

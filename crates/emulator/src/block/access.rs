@@ -86,7 +86,7 @@ impl Block<'_> {
     }
 
     #[inline(always)]
-    fn instruction_width(&mut self, touch: Touch) -> usize {
+    pub(super) fn instruction_width(&mut self, touch: Touch) -> usize {
         if touch.bytes <= 8 && !matches!(touch.kind, Access::CopyFrom | Access::CopyTo) {
             return touch.bytes;
         }

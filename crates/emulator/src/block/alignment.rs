@@ -1,7 +1,7 @@
 //! Accesses that are wider than their address allows, or than their array's declaration promises.
 
 use super::{Block, Flow, access::Touch, findings::Finding};
-use crate::{FaultKind, abi::Access, region::Space, sites::SiteId};
+use crate::{FaultKind, abi::{Access, Caller}, region::Space, sites::SiteId};
 
 const CAST_WITH_CARE: &str =
     "cast to a wider type only where the offset is a multiple of its size, and take the rest one at a time";
@@ -24,6 +24,19 @@ impl Block<'_> {
         });
         self.report_misaligned(self.current, site, [place, String::new()], align, CAST_WITH_CARE);
         self.kill()
+    }
+
+    /// clang does not check the alignment of a vector that is assigned whole.
+    #[inline(never)]
+    pub(super) fn check_local_copy(&mut self, address: u64, bytes: usize, kind: Access, caller: Caller) -> Flow {
+        if !self.thread().locals.iter().any(|(_, array)| array.holds(address)) {
+            return Flow::Continue;
+        }
+        let site = self.sites.intern(self.context, caller, kind);
+        match self.instruction_width(Touch { address, bytes, kind, site }) {
+            width if address.is_multiple_of(width as u64) => Flow::Continue,
+            width => self.misaligned_local(address, width, site),
+        }
     }
 
     /// Only an array can end up in memory. Anything else lives in registers, where alignment has no meaning.

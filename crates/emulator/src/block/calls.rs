@@ -88,6 +88,10 @@ impl Block<'_> {
         if overrun.is_some() || is_past_kernel || frames.iter().rev().take(8).any(hits) {
             return self.overrun(overrun.map(|&(_, local)| local), address, kind, caller);
         }
+        let may_be_misaligned = matches!(bytes, 8 | 16) && address & (bytes as u64 - 1) != 0;
+        if may_be_misaligned && self.check_local_copy(address, bytes, kind, caller) == Flow::Switch {
+            return Flow::Switch;
+        }
         if self.threads[self.current].unset.any() {
             self.access_unset(address..end, kind, caller);
         }

@@ -38,6 +38,12 @@ pub struct Poll {
     waiting_in: Option<Loop>,
 }
 
+impl Poll {
+    pub fn is_waiting(&self) -> bool {
+        self.waiting_in.is_some()
+    }
+}
+
 /// What an atomic did.
 #[derive(Clone, Copy)]
 pub struct Effect {
@@ -50,7 +56,7 @@ pub struct Effect {
 pub struct Progress {
     /// Those of the running thread, since it was resumed.
     pub accesses: u64,
-    /// Threads of one block have used `volatile` shared memory or waited for each other, so their interleaving matters.
+    /// Threads of one block have waited for each other or relied on running in step, so their interleaving matters.
     pub needs_interleaving: bool,
     spent: u64,
     budget: u64,
@@ -221,7 +227,7 @@ impl Block<'_> {
     #[cold]
     fn timeout(&mut self, caller: Caller) -> Flow {
         let site = self.progress.endless.map_or(self.site(caller), |(.., site)| site);
-        let is_waiting = self.thread().poll.waiting_in.is_some();
+        let is_waiting = self.thread().poll.is_waiting();
         self.report(FaultKind::Timeout, site, |block| match is_waiting {
             true => Finding::new(
                 format!("{} waits for a value that never comes", block.me()),

@@ -2,7 +2,7 @@
 
 use hardware::{WARP_SIZE, lanes};
 
-use super::{Block, Flow, Status, findings::Finding};
+use super::{Block, Flow, Status, Thread, findings::Finding};
 use crate::{
     FaultKind,
     abi::{Caller, WarpOp},
@@ -39,7 +39,7 @@ impl Block<'_> {
         let mut any_completed = false;
         while let Some((call, site, present)) = self.first_group(warp, waiting) {
             waiting &= !present;
-            if call.mask & alive & !present == 0 {
+            if call.op != WarpOp::ActiveMask && call.mask & alive & !present == 0 {
                 self.complete(warp, call, site, present);
                 any_completed = true;
                 if present == alive {
@@ -47,7 +47,24 @@ impl Block<'_> {
                 }
             }
         }
-        any_completed
+        any_completed || self.complete_active_mask(warp)
+    }
+
+    /// A warp comes together again after a loop or a branch. So lanes that ask who is active wait for those still at
+    /// work, and of several such calls the one that comes first in the source goes first.
+    fn complete_active_mask(&mut self, warp: usize) -> bool {
+        let is_working = |thread: &Thread| matches!(thread.status, Status::Preempted) && !thread.poll.is_waiting();
+        let asking = self.lanes_where(warp, |it| matches!(it, Status::AtWarpCall { call, .. } if call.op == WarpOp::ActiveMask));
+        if asking == 0 || self.warp(warp).iter().any(is_working) {
+            return false;
+        }
+        let mut left = asking;
+        let groups = std::iter::from_fn(|| self.first_group(warp, left).inspect(|(.., present)| left &= !present));
+        let outermost_first = |site: SiteId| self.sites.lines(site, self.pass.program).collect::<Vec<_>>().into_iter().rev();
+        let first = groups.min_by(|(_, a, _), (_, b, _)| outermost_first(*a).cmp(outermost_first(*b)));
+        // Optimised code keeps no such order.
+        self.progress.needs_interleaving = true;
+        first.map(|(call, site, present)| self.complete(warp, call, site, present)).is_some()
     }
 
     /// Called when no thread can run, so a call that is still waiting always would.
