@@ -56,7 +56,10 @@ fn facts(description: &Description) -> [(&'static str, Value); 5] {
     let words: BTreeSet<&str> =
         description.sources.iter().flat_map(|it| it.text.split(|c: char| !c.is_alphanumeric() && c != '_')).collect();
     // Only a struct that the source names can be taken for the one that a line copies, and only one of several bytes.
-    let layouts = description.layouts.iter().filter(|layout| layout.bytes > 1 && !layout.name.is_empty() && words.contains(layout.name.as_str()));
+    let layouts = description
+        .layouts
+        .iter()
+        .filter(|layout| layout.bytes > 1 && !layout.name.is_empty() && words.contains(layout.name.as_str()));
     let has_code = |kernel: &module::Kernel| {
         let lines = description.lines.iter().filter_map(|(_, location)| *location);
         lines

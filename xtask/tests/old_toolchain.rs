@@ -8,7 +8,7 @@ use std::{
     collections::BTreeSet,
     ffi::{CStr, CString, c_char, c_int},
     fs,
-    path::Path,
+    path::{Path, PathBuf},
     process::ExitCode,
     ptr,
 };

@@ -1,7 +1,6 @@
-// The GPU's clock. It counts readings and not time, so that a wait ends, and a block's intervals are the same on every
-// run.
+// The GPU's clock. It counts readings and not time, so that a wait on it ends.
 long long clock64() {
   constexpr int kCyclesPerReading = 1000;
-  static thread_local long long cycles = 0;
-  return cycles += kCyclesPerReading;
+  static long long cycles = 0;
+  return __atomic_add_fetch(&cycles, kCyclesPerReading, __ATOMIC_RELAXED);
 }

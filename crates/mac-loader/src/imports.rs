@@ -28,9 +28,11 @@ pub fn resolve(mach_o_name: &[u8]) -> Result<u64> {
         b"__sincos_stret" => return Ok(apple_sincos as *const () as u64),
         b"memset_pattern16" => return Ok(apple_memset_pattern16 as *const () as u64),
         // Only an exception, which no kernel throws, would reach these.
-        b"__gxx_personality_v0" | b"__cxa_begin_catch" | b"_ZSt9terminatev" | b"_Unwind_Resume" => c"abort".into(),
-        // Thread-local variables are not served. Only `clock()` has one.
-        b"_tlv_bootstrap" => c"abort".into(),
+        b"__gcc_personality_v0"
+        | b"__gxx_personality_v0"
+        | b"__cxa_begin_catch"
+        | b"_ZSt9terminatev"
+        | b"_Unwind_Resume" => c"abort".into(),
         b"__exp10" => c"exp10".into(),
         b"__exp10f" => c"exp10f".into(),
         name => CString::new(name)?,

@@ -1,7 +1,12 @@
 //! Accesses that are wider than their address allows, or than their array's declaration promises.
 
 use super::{Block, Flow, access::Touch, findings::Finding};
-use crate::{FaultKind, abi::{Access, Caller}, region::Space, sites::SiteId};
+use crate::{
+    FaultKind,
+    abi::{Access, Caller},
+    region::Space,
+    sites::SiteId,
+};
 
 const CAST_WITH_CARE: &str =
     "cast to a wider type only where the offset is a multiple of its size, and take the rest one at a time";

@@ -54,13 +54,15 @@ impl Block<'_> {
     /// work, and of several such calls the one that comes first in the source goes first.
     fn complete_active_mask(&mut self, warp: usize) -> bool {
         let is_working = |thread: &Thread| matches!(thread.status, Status::Preempted) && !thread.poll.is_waiting();
-        let asking = self.lanes_where(warp, |it| matches!(it, Status::AtWarpCall { call, .. } if call.op == WarpOp::ActiveMask));
+        let asking =
+            self.lanes_where(warp, |it| matches!(it, Status::AtWarpCall { call, .. } if call.op == WarpOp::ActiveMask));
         if asking == 0 || self.warp(warp).iter().any(is_working) {
             return false;
         }
         let mut left = asking;
         let groups = std::iter::from_fn(|| self.first_group(warp, left).inspect(|(.., present)| left &= !present));
-        let outermost_first = |site: SiteId| self.sites.lines(site, self.pass.program).collect::<Vec<_>>().into_iter().rev();
+        let outermost_first =
+            |site: SiteId| self.sites.lines(site, self.pass.program).collect::<Vec<_>>().into_iter().rev();
         let first = groups.min_by(|(_, a, _), (_, b, _)| outermost_first(*a).cmp(outermost_first(*b)));
         // Optimised code keeps no such order.
         self.progress.needs_interleaving = true;
