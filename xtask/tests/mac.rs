@@ -56,7 +56,10 @@ fn facts(description: &Description) -> [(&'static str, Value); 5] {
     let words: BTreeSet<&str> =
         description.sources.iter().flat_map(|it| it.text.split(|c: char| !c.is_alphanumeric() && c != '_')).collect();
     // Only a struct that the source names can be taken for the one that a line copies, and only one of several bytes.
-    let layouts = description.layouts.iter().filter(|layout| layout.bytes > 1 && !layout.name.is_empty() && words.contains(layout.name.as_str()));
+    let layouts = description
+        .layouts
+        .iter()
+        .filter(|layout| layout.bytes > 1 && !layout.name.is_empty() && words.contains(layout.name.as_str()));
     let has_code = |kernel: &module::Kernel| {
         let lines = description.lines.iter().filter_map(|(_, location)| *location);
         lines
@@ -81,7 +84,11 @@ fn as_probe_compiles(compiler: &Path) -> Result<()> {
           T sine, cosine;\n  sincos(out[n], &sine, &cosine);\n  out[0] = exp10(sine) + std::abs(cosine) + a + b + c;\n}\n\
         int main() { std::vector<double> v(3); std::cout << v[0]; turn<<<1, 1>>>(v.data(), 0, 0, 0, 0); }\n";
     fs::write(&source, program)?;
-    let options = || Options { standard: "c++17", kernel: Some("turn<double>".into()), ..Options::default() };
+    let options = || Options {
+        standard: "c++17",
+        kernel: Some(kernel_build::Wanted { name: "turn<double>".into(), arguments: 0 }),
+        ..Options::default()
+    };
     agrees(compiler, &source, options)?;
 
     let for_mac = Options { compiler: Some(compiler.to_owned()), ..options() };

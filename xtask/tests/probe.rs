@@ -2,7 +2,7 @@
 
 mod support;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use support::{Folder, Ran};
 
 const PROGRAM: &str = r#"#include <cuda_runtime.h>
@@ -87,13 +87,10 @@ fn a_wrong_request_says_what_would_be_right() {
 #[test]
 fn what_the_emulator_lacks_is_named() {
     probe(PROGRAM, "lane", "-- 1").gives(2, "My Kernel.CU:29: the emulator does not support inline PTX");
-    probe(
-        "#include <cooperative_groups.h>\n__global__ void k() { cooperative_groups::this_grid().sync(); }",
-        "k",
-        "--",
-    )
-    .gives(2, "a barrier across the grid");
-    probe("__global__ void k(int* a) { a[0] = __match_any_sync(~0u, 1); }", "k", "-- 1").gives(2, "newer than sm_53");
+    let across_the_grid =
+        "#include <cooperative_groups.h>\n__global__ void k() { cooperative_groups::this_grid().sync(); }";
+    probe(across_the_grid, "k", "--").gives(2, "`this_grid` needs sm_60");
+    probe(across_the_grid, "k", "--arch sm_70 --").gives(2, "a barrier across the grid");
 }
 
 #[test]
@@ -144,4 +141,84 @@ fn the_architecture_decides_the_limits_and_whether_a_spin_hangs() {
 fn the_worst_line_is_drawn() {
     let strided = "__global__ void k(float* out) {\n  __shared__ float s[2048];\n  s[32 * threadIdx.x] = 1;\n}\n";
     probe(strided, "k", "-- 1").gives(0, "Line 3 wastes most. One store by warp 0 of block 0 takes 32 wavefronts");
+}
+
+const EXTENSION: &str = r#"#include <torch/extension.h>
+#include "../../common/book.h"
+using namespace at;
+namespace F = torch::nn::functional;
+static torch::Tensor result = torch::zeros({1});
+template <class T> class Cache : public torch::Module { T held; };
+REGISTER(Cache)
+enum Mode { kPlain, kDoubled };
+typedef struct { int32_t by; } Step;
+template <class T> struct Traits { static constexpr int kExtra = 0; };
+template <> struct Traits<at::BFloat16> { static constexpr int kExtra = 1; };
+struct Span {
+  float* at;
+  int size;
+  Span(const torch::Tensor& from) : at(from.data_ptr<float>()) {}
+  ~Span() { cudaFree(at); }
+  torch::Tensor wrap() const;
+ public:
+  __device__ float& operator[](int i) const;
+};
+__device__ float& Span::operator[](int i) const { return at[i]; }
+torch::Tensor Span::wrap() const { return result; }
+__device__ float2 operator*(float2 a, float b) { return {a.x * b, a.y * b}; }
+__device__ float widen(at::BFloat16 x) { return x; }
+template <typename T> __device__ float widen(T x, Traits<T> traits = {}, T* out = nullptr) { return x; }
+torch::Tensor widen(torch::Tensor x) { return x; }
+__global__ void fill(Span span, Step step) {
+  const float result = widen((make_float2(threadIdx.x, 0) * kDoubled).x + step.by + Traits<float>::kExtra);
+  if (threadIdx.x < span.size) span[threadIdx.x] = result;
+}
+__global__ void needy(float* out) { *out = BOOK_PI; }
+torch::Tensor fill(torch::Tensor t) { return t; }
+PYBIND11_MODULE(TORCH_EXTENSION_NAME, m) { m.def("fill", &fill); }
+"#;
+
+#[test]
+fn what_the_kernel_does_not_need_may_be_absent() {
+    let ran = json(&probe(EXTENSION, "fill", "--format json --print -- zeros:4,3 10").gives(0, ""));
+    assert_eq!(ran["absent_headers"], json!(["torch/extension.h", "../../common/book.h"]));
+    let buffer = json!({ "name": "span.at", "type": "float", "length": 4, "values": [10.0, 11.0, 12.0, 0.0] });
+    assert_eq!(ran["buffers"], json!([buffer]));
+    probe(EXTENSION, "fill", "-- 4,5 10").gives(1, "error[out-of-bounds]");
+    probe(EXTENSION, "fill", "-- 4 10").gives(2, "span.at, span.size");
+}
+
+#[test]
+fn a_header_that_it_needs_is_named() {
+    probe(EXTENSION, "needy", "-- 1")
+        .gives(2, "common/book.h. If the kernel needs one of these, name its folder with -I");
+    probe(EXTENSION, "needy", "-I nowhere -- 1").gives(2, "nowhere is not one");
+    probe(EXTENSION, "needy", "-DBOOK_PI=NAN --print=1 -- 3").gives(1, "0: nan\n  and 2 more");
+}
+
+#[test]
+fn an_overload_is_picked_by_its_count_or_its_types() {
+    let source = "__global__ void k(const float* a) { printf(\"floats\"); }
+                  __global__ void k(unsigned int* a) { printf(\"integers\"); }
+                  __global__ void k(int* a, int n) { printf(\"two\"); }";
+    probe(source, "k", "-- 1 1").gives(0, "two");
+    probe(source, "k", "-- 1").gives(2, "any of k(float*), k(unsigned int*)");
+    probe(source, "k(unsigned int *)", "-- 1").gives(0, "integers");
+}
+
+#[test]
+fn a_texture_is_sampled_as_asked() {
+    let source = "__global__ void k(bool* is_zero, cudaTextureObject_t image) {
+                    is_zero[threadIdx.x] = tex2D<float>(image, threadIdx.x + 0.5f, 1.5f) == 0;
+                  }";
+    probe(source, "k", "--print=3 -- 64 2x2").gives(0, "0: false false false\n");
+    probe(source, "k", "--print=3 -- 64 2x2:border").gives(0, "0: false false  true\n");
+    probe(source, "k", "-- 64 0x2").gives(2, "WIDTHxHEIGHT");
+}
+
+#[test]
+fn constexpr_host_functions_need_nvccs_option() {
+    let source = "#include <algorithm>\n__global__ void k(int* a) { a[threadIdx.x] = std::min(1, 2); }";
+    probe(source, "k", "-- 64").gives(2, "My Kernel.CU:2: error: `std::min` runs only on the host");
+    probe(source, "k", "--expt-relaxed-constexpr -- 64").gives(0, "no faults");
 }

@@ -1,4 +1,6 @@
 // Mistakes made through library headers, each of which must be reported on the user's marked line.
+// The Nano's toolkit lacks `reduce`.
+#if !defined(__CUDACC_VER_MAJOR__) || __CUDACC_VER_MAJOR__ >= 11
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
 #include <curand_kernel.h>
@@ -40,3 +42,4 @@ KERNEL(state_shared_by_all) {
 KERNEL(sine_past_the_end) {
   sincosf(in[threadIdx.x], &out[threadIdx.x], &out[threadIdx.x + n]);  // fault
 }
+#endif

@@ -1,4 +1,6 @@
 // Cooperative groups. groups.tsv holds a digest of what a GPU gave.
+// The Nano's toolkit lacks `reduce`.
+#if !defined(__CUDACC_VER_MAJOR__) || __CUDACC_VER_MAJOR__ >= 11
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
 #include <cooperative_groups/scan.h>
@@ -97,3 +99,4 @@ RESULT(coalesced_in_branch, in_branch(o))
 RESULT(block_sum, shared_sum(cg::this_thread_block(), o.a))
 RESULT(tile_sum, shared_sum(tile<16>(), o.a))
 RESULT(dynamic_tile_sum, shared_sum(cg::tiled_partition(cg::this_thread_block(), 8), o.a))
+#endif

@@ -15,3 +15,4 @@ mod translate;
 pub use cub::cub;
 pub use emulator::{Compiled, Options, for_emulator, host_compiler};
 pub use script::{Build, build};
+pub use translate::Wanted;

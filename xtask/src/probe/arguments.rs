@@ -3,8 +3,10 @@
 use anyhow::{Context, Result, bail, ensure};
 use emulator::Device;
 use hardware::half;
-use module::{Kernel, Type};
+use module::{Kernel, Parameter, Type};
 use rand::{Rng, SeedableRng, rngs::Xoshiro256PlusPlus};
+
+use super::texture;
 
 enum Contents {
     Seeded,
@@ -12,8 +14,38 @@ enum Contents {
     Unwritten,
 }
 
-/// The bytes of each argument. Buffers are allocated on `device`.
-pub fn make(device: &mut Device, kernel: &Kernel, words: &[String]) -> Result<Vec<Vec<u8>>> {
+/// A buffer that an argument points to.
+pub struct Buffer {
+    /// Such as `data`, or `span.at` for a field.
+    pub name: String,
+    pub element: Type,
+    pub len: usize,
+    pub address: u64,
+}
+
+/// A number or a pointer, within a larger value.
+struct Scalar<'a> {
+    /// Such as `.at` or `[2].x`.
+    path: String,
+    offset: usize,
+    ty: &'a Type,
+}
+
+struct Maker<'a> {
+    device: &'a mut Device,
+    random: Xoshiro256PlusPlus,
+    /// Seeded integers stay below this, so that they are valid as indices into any of the buffers.
+    shortest: usize,
+    buffers: Vec<Buffer>,
+}
+
+/// The bytes of each argument, and the buffers allocated on `device`. `textures` are indices of parameters.
+pub fn make(
+    device: &mut Device,
+    kernel: &Kernel,
+    textures: &[usize],
+    words: &[String],
+) -> Result<(Vec<Vec<u8>>, Vec<Buffer>)> {
     ensure!(
         words.len() == kernel.parameters.len(),
         "`{}` takes {} arguments, and {} were given. After `--`, give each scalar's value and each pointer's element count",
@@ -22,65 +54,96 @@ pub fn make(device: &mut Device, kernel: &Kernel, words: &[String]) -> Result<Ve
         words.len()
     );
     let pairs = || kernel.parameters.iter().zip(words);
-    // Seeded integers stay below this, so that they are valid as indices into any of the buffers.
+    let parts = pairs().flat_map(|(parameter, word)| scalars(&parameter.ty, "", 0).into_iter().zip(word.split(',')));
     let lengths =
-        pairs().filter(|(it, _)| matches!(it.ty, Type::Pointer { .. })).filter_map(|(_, word)| buffer(word).ok());
+        parts.filter(|(it, _)| matches!(it.ty, Type::Pointer { .. })).filter_map(|(_, part)| buffer(part).ok());
     let shortest = lengths.map(|(_, len)| len).filter(|&len| len > 1).min().unwrap_or(1);
-    let mut random = Xoshiro256PlusPlus::seed_from_u64(100);
+    let mut maker = Maker { device, random: Xoshiro256PlusPlus::seed_from_u64(100), shortest, buffers: Vec::new() };
 
     let mut values = Vec::new();
-    for (parameter, word) in pairs() {
-        let value = match &parameter.ty {
-            Type::Pointer { .. } if word.eq_ignore_ascii_case("null") => Ok(0u64.to_le_bytes().to_vec()),
-            Type::Pointer { to, .. } => {
-                allocate(device, to, word, shortest, &mut random).map(|it| it.to_le_bytes().to_vec())
-            }
-            ty => by_value(ty, word),
-        };
+    for (index, (parameter, word)) in pairs().enumerate() {
+        let value = maker.argument(parameter, &word.to_lowercase(), textures.contains(&index));
         values.push(value.with_context(|| format!("`{word}` does not suit `{} {}`", parameter.ty, parameter.name))?);
     }
-    Ok(values)
+    Ok((values, maker.buffers))
+}
+
+impl Maker<'_> {
+    /// A struct is given as its fields' values, separated by commas.
+    fn argument(&mut self, parameter: &Parameter, word: &str, is_texture: bool) -> Result<Vec<u8>> {
+        let (mut bytes, scalars) = (vec![0; parameter.ty.bytes()], scalars(&parameter.ty, &parameter.name, 0));
+        let parts: Vec<&str> = word.split(',').map(str::trim).collect();
+        let paths: Vec<&str> = scalars.iter().map(|it| it.path.as_str()).collect();
+        ensure!(
+            scalars.is_empty() || parts.len() == scalars.len(),
+            "it takes {} values, separated by commas: {}",
+            scalars.len(),
+            paths.join(", ")
+        );
+        for (scalar, part) in scalars.iter().zip(parts) {
+            let bits = match scalar.ty {
+                Type::Pointer { .. } if part == "null" => 0,
+                Type::Pointer { to, .. } => self.allocate(&scalar.path, to, part)?,
+                Type::Int { bytes: 8, .. } if is_texture || part.starts_with(texture::PREFIX) => {
+                    self.device.add_texture(texture::make(part, || unit(self.random.next_u64()))?)?
+                }
+                ty => parse(ty, part)?,
+            };
+            scalar.store(bits, &mut bytes);
+        }
+        Ok(bytes)
+    }
+
+    fn allocate(&mut self, name: &str, element: &Type, word: &str) -> Result<u64> {
+        let (contents, len) = buffer(word)?;
+        let bytes = len.saturating_mul(element.bytes());
+        let address = self.device.alloc(bytes, element.bytes())?;
+        match contents {
+            Contents::Unwritten => {}
+            Contents::Zeros => self.device.fill(address, 0, bytes)?,
+            Contents::Seeded => {
+                let (mut data, scalars) = (vec![0; bytes], scalars(element, "", 0));
+                for element in data.chunks_exact_mut(element.bytes().max(1)) {
+                    for scalar in &scalars {
+                        scalar.store(seeded(scalar.ty, self.shortest.min(len) as u64, self.random.next_u64()), element);
+                    }
+                }
+                self.device.write(address, &data)?;
+            }
+        }
+        self.buffers.push(Buffer { name: name.to_owned(), element: element.clone(), len, address });
+        Ok(address)
+    }
+}
+
+impl Scalar<'_> {
+    fn store(&self, bits: u64, whole: &mut [u8]) {
+        let width = self.ty.bytes().min(8);
+        whole[self.offset..][..width].copy_from_slice(&bits.to_le_bytes()[..width]);
+    }
 }
 
 fn buffer(word: &str) -> Result<(Contents, usize)> {
     let (contents, count) = match word.split_once(':') {
         None => (Contents::Seeded, word),
-        Some((kind, count)) if kind.eq_ignore_ascii_case("zeros") => (Contents::Zeros, count),
-        Some((kind, count)) if kind.eq_ignore_ascii_case("unwritten") => (Contents::Unwritten, count),
+        Some((kind, count)) if kind.trim().eq_ignore_ascii_case("zeros") => (Contents::Zeros, count),
+        Some((kind, count)) if kind.trim().eq_ignore_ascii_case("unwritten") => (Contents::Unwritten, count),
         Some(_) => bail!("a pointer takes N, zeros:N, unwritten:N or null"),
     };
     Ok((contents, count.trim().parse().ok().context("a pointer takes its number of elements")?))
 }
 
-fn allocate(device: &mut Device, element: &Type, word: &str, shortest: usize, random: &mut impl Rng) -> Result<u64> {
-    let (contents, len) = buffer(word)?;
-    let bytes = len.saturating_mul(element.bytes());
-    let address = device.alloc(bytes, element.bytes())?;
-    match contents {
-        Contents::Unwritten => {}
-        Contents::Zeros => device.fill(address, 0, bytes)?,
-        Contents::Seeded => {
-            let (mut data, scalars) = (vec![0; bytes], scalars(element, 0));
-            for element in data.chunks_exact_mut(element.bytes().max(1)) {
-                for &(offset, ty) in &scalars {
-                    let bits = seeded(ty, shortest.min(len) as u64, random.next_u64());
-                    element[offset..][..ty.bytes().min(8)].copy_from_slice(&bits.to_le_bytes()[..ty.bytes().min(8)]);
-                }
-            }
-            device.write(address, &data)?;
-        }
-    }
-    Ok(address)
+fn unit(random: u64) -> f32 {
+    (random >> 40) as f32 / (1 << 24) as f32
 }
 
 /// Floats lie in [0, 1), bytes take any value that is not negative, and pointers are null.
 fn seeded(ty: &Type, integer_bound: u64, random: u64) -> u64 {
-    let unit = (random >> 40) as f32 / (1 << 24) as f32;
     match *ty {
         // Only 11 bits, so that none rounds up to 1.
         Type::Float { bytes: 2 } => half::nearest((random >> 53) as f64 / 2048.0).into(),
-        Type::Float { bytes: 4 } => unit.to_bits().into(),
-        Type::Float { .. } => f64::from(unit).to_bits(),
+        Type::Float { bytes: 4 } => unit(random).to_bits().into(),
+        Type::Float { .. } => f64::from(unit(random)).to_bits(),
         Type::Int { bytes: 1, signed } => random % if signed { 128 } else { 256 },
         Type::Int { bytes: 2, .. } => random % integer_bound.min(1 << 15),
         Type::Int { .. } => random % integer_bound,
@@ -88,22 +151,6 @@ fn seeded(ty: &Type, integer_bound: u64, random: u64) -> u64 {
         Type::Void => random,
         _ => 0,
     }
-}
-
-/// A struct is given as its fields' values, separated by commas.
-fn by_value(ty: &Type, word: &str) -> Result<Vec<u8>> {
-    let (mut bytes, scalars) = (vec![0; ty.bytes()], scalars(ty, 0));
-    let parts: Vec<&str> = word.split(',').map(str::trim).collect();
-    ensure!(
-        scalars.is_empty() || parts.len() == scalars.len(),
-        "it takes {} values, separated by commas",
-        scalars.len()
-    );
-    for (&(offset, ty), part) in scalars.iter().zip(parts) {
-        let width = ty.bytes().min(8);
-        bytes[offset..][..width].copy_from_slice(&parse(ty, &part.to_lowercase())?.to_le_bytes()[..width]);
-    }
-    Ok(bytes)
 }
 
 fn parse(ty: &Type, text: &str) -> Result<u64> {
@@ -130,18 +177,19 @@ fn parse(ty: &Type, text: &str) -> Result<u64> {
             Ok(value.with_context(|| format!("it takes a whole number from {} to {}", range.start, range.end - 1))?
                 as u64)
         }
-        _ if text == "null" => Ok(0),
-        _ => bail!("a pointer inside a struct can only be null; pass the buffer as a parameter of its own"),
+        _ => bail!("probe cannot make a value of this type"),
     }
 }
 
-/// Each scalar inside `ty`, with its offset.
-fn scalars(ty: &Type, offset: usize) -> Vec<(usize, &Type)> {
+/// Each scalar inside a `ty` that goes by `path` and lies at `offset`.
+fn scalars<'a>(ty: &'a Type, path: &str, offset: usize) -> Vec<Scalar<'a>> {
     match ty {
-        Type::Array { of, len } => (0..*len).flat_map(|index| scalars(of, offset + index * of.bytes())).collect(),
-        Type::Struct { fields, .. } => {
-            fields.iter().flat_map(|field| scalars(&field.ty, offset + field.offset)).collect()
+        Type::Array { of, len } => {
+            (0..*len).flat_map(|index| scalars(of, &format!("{path}[{index}]"), offset + index * of.bytes())).collect()
         }
-        scalar => vec![(offset, scalar)],
+        Type::Struct { fields, .. } => {
+            fields.iter().flat_map(|it| scalars(&it.ty, &format!("{path}.{}", it.name), offset + it.offset)).collect()
+        }
+        ty => vec![Scalar { path: path.to_owned(), offset, ty }],
     }
 }

@@ -1,16 +1,19 @@
 //! `probe`: runs one kernel of any CUDA file on the emulator.
 
 mod arguments;
+mod outputs;
+mod texture;
 
 use std::{env, fs, os::unix::process::ExitStatusExt, path::PathBuf, process::Command};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
 use emulator::{Device, Launch, Outcome, Program};
 use hardware::{Chip, Dim3};
 use report::say;
 use serde_json::json;
 
+use self::outputs::Output;
 use crate::{Verdict, spinner};
 
 /// Set in the process that runs the kernel, to the folder that it may write in.
@@ -30,7 +33,7 @@ enum Format {
 pub struct Arguments {
     /// A CUDA file, which may be a whole program
     file: PathBuf,
-    /// The kernel, or an instance of a template such as 'sum<float, 256>'
+    /// The kernel, an instance of a template such as 'sum<float, 256>', or an overload such as 'fill(float*, int)'
     #[arg(long, value_name = "NAME")]
     kernel: String,
     /// The blocks in the grid
@@ -45,13 +48,25 @@ pub struct Arguments {
     /// The chip whose rules apply
     #[arg(long, default_value = "sm_53")]
     arch: Chip,
+    /// Also look for headers in this folder
+    #[arg(short = 'I', long = "include", value_name = "FOLDER")]
+    includes: Vec<PathBuf>,
+    /// Define a macro
+    #[arg(short = 'D', long = "define", value_name = "NAME[=VALUE]")]
+    macros: Vec<String>,
+    /// Let the kernel call constexpr host functions such as std::min, as nvcc's option of this name does
+    #[arg(long)]
+    expt_relaxed_constexpr: bool,
+    /// Show the first N elements of each buffer after the launch [default: 64]
+    #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "64")]
+    print: Option<usize>,
     /// How to print the report
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
     format: Format,
     /// Show the counts in the margin even when there are faults
     #[arg(long)]
     explain: bool,
-    /// One per parameter. A scalar's value; for a pointer, the number of seeded elements, or zeros:N, unwritten:N or null
+    /// One per parameter. A scalar's value; for a pointer, the number of seeded elements, or zeros:N, unwritten:N or null; for a texture, WIDTHxHEIGHT; for a struct, its fields with commas between
     #[arg(allow_negative_numbers = true, value_name = "ARG")]
     values: Vec<String>,
 }
@@ -78,32 +93,64 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
 }
 
 fn probe(arguments: &Arguments, scratch: PathBuf) -> Result<Verdict> {
-    let kernel = Some(arguments.kernel.clone());
-    let options = kernel_build::Options { arch: arguments.arch.arch, standard: "c++17", kernel, ..Default::default() };
+    let options = build_options(arguments)?;
     let compiled = spinner::during("Compiling", || kernel_build::for_emulator(&arguments.file, &scratch, &options))?;
     let kernel =
         compiled.description.kernels.first().context("the compiler left no description of the kernel")?.clone();
 
     let mut device = Device::default();
     device.settings.chip = arguments.arch;
-    let values = arguments::make(&mut device, &kernel, &arguments.values)?;
+    let (values, buffers) = arguments::make(&mut device, &kernel, &compiled.textures[0], &arguments.values)?;
     // SAFETY: both were just made by kernel-build, from a file that the user asked to run.
     let program = device.add_program(unsafe { Program::load(&fs::read(&compiled.library)?, compiled.description) }?);
     let launch = Launch { grid: arguments.grid, block: arguments.block, shared_bytes: arguments.shared };
     let values: Vec<&[u8]> = values.iter().map(Vec::as_slice).collect();
     let outcome = spinner::during("Running", || device.launch(&program, &kernel.name, launch, &values))?;
 
+    let read = |most: usize| buffers.iter().map(|buffer| Output::read(&device, buffer, most)).collect();
+    let outputs: Vec<Output<'_>> = arguments.print.map_or(Ok(Vec::new()), read)?;
+
     match arguments.format {
-        Format::Text => show(&kernel.name, &outcome, arguments.explain),
+        Format::Text => {
+            if !compiled.absent_headers.is_empty() {
+                say(format!(
+                    "Compiled without these headers, which were not found: {}\n",
+                    compiled.absent_headers.join(", ")
+                ));
+            }
+            outputs.iter().for_each(|output| say(output.to_text() + "\n"));
+            show(&kernel.name, &outcome, arguments.explain);
+        }
         Format::Json => say(serde_json::to_string_pretty(&json!({
             "kernel": kernel.name,
             "faults": outcome.faults.to_json(),
             "lines": outcome.profile.to_json(),
             "totals": outcome.profile.totals().to_json(),
             "printed": outcome.printed,
+            "buffers": outputs.iter().map(Output::to_json).collect::<Vec<_>>(),
+            "absent_headers": compiled.absent_headers,
         }))?),
     }
     Ok(if outcome.faults.list.is_empty() { Verdict::Pass } else { Verdict::Fail })
+}
+
+fn build_options(arguments: &Arguments) -> Result<kernel_build::Options> {
+    for folder in &arguments.includes {
+        ensure!(folder.is_dir(), "-I takes a folder of headers, and {} is not one", folder.display());
+    }
+    for definition in &arguments.macros {
+        let is_named = definition.starts_with(|c: char| c.is_alphabetic() || c == '_');
+        ensure!(is_named, "-D takes NAME or NAME=VALUE, and `{definition}` is neither");
+    }
+    Ok(kernel_build::Options {
+        arch: arguments.arch.arch,
+        standard: "c++17",
+        kernel: Some(kernel_build::Wanted { name: arguments.kernel.clone(), arguments: arguments.values.len() }),
+        folders: arguments.includes.iter().map(std::path::absolute).collect::<Result<_, _>>()?,
+        macros: arguments.macros.clone(),
+        relaxed_constexpr: arguments.expt_relaxed_constexpr,
+        ..Default::default()
+    })
 }
 
 fn show(kernel: &str, outcome: &Outcome, explains: bool) {

@@ -25,6 +25,10 @@ pub fn parameters<'a>(unit: Unit<'a>, variable: &Entry<'a>) -> Result<Vec<Type>>
 
 /// The type that `entry` defines or gives another name, if that is a struct, class or union.
 pub fn structure<'a>(unit: Unit<'a>, entry: &Entry<'a>) -> Result<Option<Type>> {
+    structure_within(unit, entry, false)
+}
+
+fn structure_within<'a>(unit: Unit<'a>, entry: &Entry<'a>, follows_pointers: bool) -> Result<Option<Type>> {
     if entry.tag() == gimli::DW_TAG_typedef {
         let Type::Struct { bytes, align, fields, .. } = convert(unit, entry, false)? else { return Ok(None) };
         return Ok(Some(Type::Struct { name: name(unit, entry)?, bytes, align, fields }));
@@ -45,14 +49,14 @@ pub fn structure<'a>(unit: Unit<'a>, entry: &Entry<'a>) -> Result<Option<Type>> 
         };
         let offset = offset as usize;
         let name = Some(name(unit, &member)?).filter(|name| !name.is_empty()).unwrap_or(format!("at_{offset}"));
-        let ty = convert(unit, &member, false)?;
+        let ty = convert(unit, &member, follows_pointers)?;
         align = align.max(ty.align()).max(number(&member, gimli::DW_AT_alignment).unwrap_or(1));
         fields.push(Field { name, offset, ty });
     }
     Ok(Some(Type::Struct { name: name(unit, entry)?, bytes, align, fields }))
 }
 
-/// A pointer inside a struct is not followed, since it may lead back to the struct.
+/// A pointer behind another is not followed, since it may lead back to the struct that holds it.
 fn convert<'a>(unit: Unit<'a>, holder: &Entry<'a>, follows_pointers: bool) -> Result<Type> {
     let Target { entry: Some(entry), alias, .. } = target(unit, holder)? else { return Ok(Type::Void) };
     let bytes = number(&entry, gimli::DW_AT_byte_size).unwrap_or(1);
@@ -85,7 +89,7 @@ fn convert<'a>(unit: Unit<'a>, holder: &Entry<'a>, follows_pointers: bool) -> Re
             Type::Pointer { to: Box::new(to), is_const: target(unit, &entry)?.is_const }
         }
         gimli::DW_TAG_array_type => {
-            let mut array = convert(unit, &entry, false)?;
+            let mut array = convert(unit, &entry, follows_pointers)?;
             for range in children(unit, &entry, &[gimli::DW_TAG_subrange_type])?.iter().rev() {
                 let len = number(range, gimli::DW_AT_upper_bound).map(|last| last.wrapping_add(1));
                 array =
@@ -93,7 +97,7 @@ fn convert<'a>(unit: Unit<'a>, holder: &Entry<'a>, follows_pointers: bool) -> Re
             }
             array
         }
-        tag => match structure(unit, &entry)? {
+        tag => match structure_within(unit, &entry, follows_pointers)? {
             Some(Type::Struct { name, bytes, align, fields }) if name.is_empty() => {
                 Type::Struct { name: alias.unwrap_or(format!("Unnamed{}", entry.offset().0)), bytes, align, fields }
             }

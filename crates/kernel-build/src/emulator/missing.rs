@@ -1,4 +1,4 @@
-//! Names the part of CUDA that a compiler's complaint is about.
+//! Names the cause of a compiler's complaint: a part of CUDA, a header or a constant that is missing.
 
 use anyhow::anyhow;
 
@@ -22,10 +22,24 @@ const MISSING_FEATURES: &[(&[&str], &str)] = &[
     (&["frame size"], "more than 128 KiB of local variables in one function (a stack overflow)"),
 ];
 
-pub fn name_feature(error: anyhow::Error) -> anyhow::Error {
+/// How g++ and clang say that an array's length is not a constant.
+const VARIABLE_LENGTH: [&str; 4] = ["=vla]", "-Wvla", "storage size of", "variable length array"];
+
+pub fn explain(error: anyhow::Error, absent_headers: &[String]) -> anyhow::Error {
     let complaint = error.to_string();
-    match MISSING_FEATURES.iter().find(|(words, _)| words.iter().any(|word| complaint.contains(word))) {
-        Some((_, feature)) => anyhow!("{complaint}\n\nThe emulator does not support {feature}: see docs/emulator.md."),
-        None => error,
+    let mut errors = complaint.lines().filter_map(|line| line.split_once(": error: "));
+    if let Some((place, _)) = errors.next().filter(|(_, text)| VARIABLE_LENGTH.iter().any(|it| text.contains(it))) {
+        return anyhow!(
+            "{place}: error: nvcc needs an array's length at compile time. Make the length `constexpr` or a template \
+             parameter. For shared memory, `extern __shared__ float tile[];` takes its size from the launch."
+        );
     }
+    let mut paragraphs = vec![complaint.clone()];
+    let feature = MISSING_FEATURES.iter().find(|(words, _)| words.iter().any(|word| complaint.contains(word)));
+    paragraphs.extend(feature.map(|(_, it)| format!("The emulator does not support {it}: see docs/emulator.md.")));
+    if !absent_headers.is_empty() {
+        let headers = absent_headers.join(", ");
+        paragraphs.push(format!("Not found: {headers}. If the kernel needs one of these, name its folder with -I."));
+    }
+    anyhow!(paragraphs.join("\n\n"))
 }

@@ -1,5 +1,6 @@
 //! Compiles a `.cu` file into the shared library that the emulator loads.
 
+mod absent;
 mod compiler;
 mod front;
 mod missing;
@@ -17,7 +18,7 @@ use module::Description;
 
 use self::compiler::Compiler;
 pub use self::compiler::host_compiler;
-use crate::{describe, headers};
+use crate::{describe, headers, translate::Wanted};
 
 /// Larger than any kernel file written by hand; it keeps a wrong path from tying up the compiler.
 const MOST_SOURCE_BYTES: u64 = 4 << 20;
@@ -27,17 +28,32 @@ pub struct Options {
     pub arch: Arch,
     /// Such as `c++14`.
     pub standard: &'static str,
-    /// Export this kernel alone. It may be an instance of a template, such as `reduce<float, 256>`.
-    pub kernel: Option<String>,
+    /// Export this kernel alone. The declarations and headers that it does not need may then be broken or absent.
+    pub kernel: Option<Wanted>,
     /// In place of `CXX` or the system's compiler.
     pub compiler: Option<PathBuf>,
     /// Where to look for a header that is not beside the source.
     pub include: Option<PathBuf>,
+    /// As `-I` gives them.
+    pub folders: Vec<PathBuf>,
+    /// As `-D` gives them: `NAME` or `NAME=VALUE`.
+    pub macros: Vec<String>,
+    /// As nvcc's `--expt-relaxed-constexpr`.
+    pub relaxed_constexpr: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Options { arch: Arch::NANO, standard: "c++14", kernel: None, compiler: None, include: None }
+        Options {
+            arch: Arch::NANO,
+            standard: "c++14",
+            kernel: None,
+            compiler: None,
+            include: None,
+            folders: Vec::new(),
+            macros: Vec::new(),
+            relaxed_constexpr: false,
+        }
     }
 }
 
@@ -47,6 +63,10 @@ pub struct Compiled {
     /// The source and the user's headers that it includes.
     pub inputs: Vec<PathBuf>,
     pub warnings: String,
+    /// The headers that were not found, and that the wanted kernel compiled without.
+    pub absent_headers: Vec<String>,
+    /// For each kernel, which of its parameters are texture objects.
+    pub textures: Vec<Vec<usize>>,
 }
 
 /// Compiles `source`, leaving the library and every intermediate file in `scratch`.
@@ -61,13 +81,14 @@ pub fn for_emulator(source: &Path, scratch: &Path, options: &Options) -> Result<
 
     let (runtime, kernels) = thread::scope(|scope| {
         let runtime = scope.spawn(|| compiler.runtime());
-        let kernels = front::compile(&compiler, source, options);
+        let kernels = front::compile(&compiler, source, scratch, options);
         (runtime.join().map_err(|_| anyhow!("compiling the emulator's runtime panicked")), kernels)
     });
-    let (translation, warnings) = kernels.map_err(missing::name_feature)?;
+    let front::Front { translation, warnings, absent_headers } = kernels?;
     let support = [vec![runtime??], compiler.support()?].concat();
     let linked = compiler.link(&support)?;
     let fast_build = Some(compiler.fast_build(&support[1..])?);
     let description = Description { fast_build, ..describe::describe(&linked, &translation, source)? };
-    Ok(Compiled { library: linked.library, description, inputs: translation.files, warnings })
+    let textures = translation.kernels.into_iter().map(|kernel| kernel.textures).collect();
+    Ok(Compiled { library: linked.library, description, inputs: translation.files, warnings, absent_headers, textures })
 }

@@ -3,9 +3,16 @@
 //! This finds where declarations begin and end, and their names. Types are left to the compiler.
 
 mod body;
+mod choice;
 mod declarations;
 pub mod exports;
+mod lexing;
 mod locals;
+mod names;
+mod outline;
+mod prune;
+mod reach;
+mod refusals;
 mod tokens;
 mod variables;
 
@@ -15,6 +22,7 @@ use anyhow::Result;
 use module::Location;
 
 use self::tokens::Tokens;
+pub use self::{choice::Wanted, refusals::Dialect};
 
 pub struct Translation {
     pub text: String,
@@ -33,14 +41,36 @@ pub struct FoundKernel {
     pub name: String,
     pub location: Location,
     pub parameters: Vec<Option<String>>,
+    /// Which parameters are declared as texture objects. To the compiler they are integers.
+    pub textures: Vec<usize>,
     pub is_template: bool,
 }
 
-/// Exports `wanted`, or with none named every kernel that is not a template.
-pub fn translate(preprocessed: &str, source: &Path, wanted: Option<&str>) -> Result<Translation> {
+/// Fails if nvcc would refuse `wanted`, or with none named any of the file.
+pub fn check(preprocessed: &str, source: &Path, wanted: Option<&Wanted>, dialect: Dialect) -> Result<()> {
+    let tokens = Tokens::read(preprocessed, source)?;
+    let outline = outline::read(&tokens);
+    let chosen = wanted.map(|it| choice::choose(choice::candidates(&tokens, &outline), it, source)).transpose()?;
+    refusals::check(&tokens, &outline, chosen.as_ref().map(|it| &it.declarations[..]), dialect)
+}
+
+/// Exports `wanted` and drops all that it does not need, or with none named exports every kernel that is not a template.
+pub fn translate(preprocessed: &str, source: &Path, wanted: Option<&Wanted>) -> Result<Translation> {
     let mut tokens = Tokens::read(preprocessed, source)?;
-    let found = declarations::rewrite(&mut tokens, wanted);
-    let kernels = exports::choose(found.kernels, wanted, source)?;
+    let outline = outline::read(&tokens);
+    let candidates = choice::candidates(&tokens, &outline);
+    let (kernels, kept): (Vec<FoundKernel>, _) = match wanted {
+        Some(wanted) => {
+            let chosen = choice::choose(candidates, wanted, source)?;
+            (vec![chosen.kernel], prune::keep_reached(&mut tokens, &outline, chosen.declarations))
+        }
+        None => {
+            let kernels = candidates.into_iter().map(|it| it.kernel);
+            (kernels.filter(|it| !it.is_template && !it.name.contains("::")).collect(), vec![true; outline.len()])
+        }
+    };
+    let found =
+        declarations::rewrite(&mut tokens, outline.iter().zip(kept).filter_map(|(it, kept)| kept.then_some(it)));
     let (constants, variables) = if wanted.is_some() { Default::default() } else { (found.constants, found.variables) };
     let text = tokens.render() + &exports::write(&kernels, &constants, &variables);
     Ok(Translation { text, files: tokens.files, kernels, constants, variables })

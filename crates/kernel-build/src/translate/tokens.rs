@@ -8,6 +8,8 @@ use std::{
 use anyhow::{Result, bail};
 use module::Location;
 
+use super::lexing::{line_end, line_marker, shipped_name, token_len, words};
+
 /// The limit of both g++ and clang is lower; this one keeps our own recursion off the end of the stack.
 const DEEPEST_NESTING: usize = 256;
 /// A longer line is a macro's expansion, whose columns are not the user's anyway.
@@ -21,23 +23,34 @@ struct Token {
     before: String,
     replacement: Option<String>,
     after: String,
+    /// Left out, whatever later edits say.
+    is_discarded: bool,
 }
 
 pub struct Tokens<'a> {
     text: &'a str,
     tokens: Vec<Token>,
     pub files: Vec<PathBuf>,
+    /// Each of the emulator's headers that a user's file includes, and the token that comes next.
+    pub shipped_includes: Vec<(String, usize)>,
+    /// The lines of all other files, and whether each is from one of the emulator's headers.
+    library: Vec<(&'a str, bool)>,
 }
 
 impl<'a> Tokens<'a> {
     pub fn read(text: &'a str, source: &Path) -> Result<Tokens<'a>> {
-        let mut this = Tokens { text, tokens: Vec::new(), files: vec![source.to_owned()] };
-        let (mut file, mut line, mut at) = (None, 1, 0);
+        let (tokens, shipped_includes, library) = Default::default();
+        let mut this = Tokens { text, tokens, files: vec![source.to_owned()], shipped_includes, library };
+        let (mut file, mut is_shipped, mut line, mut at) = (None, false, 1, 0);
         while at < text.len() {
             let end = line_end(text, at);
             if let Some(directive) = text[at..end].trim_start().strip_prefix('#') {
                 if let Some((number, path, flags)) = line_marker(directive) {
-                    (file, line, at) = (this.user_file(path, flags), number, end + 1);
+                    let shipped = shipped_name(&path);
+                    is_shipped = shipped.is_some();
+                    let included = shipped.filter(|_| file.is_some() && flags.trim().starts_with('1'));
+                    this.shipped_includes.extend(included.map(|name| (name, this.tokens.len())));
+                    (file, line, at) = (if is_shipped { None } else { this.user_file(path, flags) }, number, end + 1);
                     continue;
                 }
             } else if let Some(file) = file {
@@ -45,6 +58,8 @@ impl<'a> Tokens<'a> {
                 line += text[at..next].matches('\n').count() as u32 + 1;
                 at = next + 1;
                 continue;
+            } else {
+                this.library.push((&text[at..end], is_shipped));
             }
             (line, at) = (line + 1, end + 1);
         }
@@ -54,8 +69,7 @@ impl<'a> Tokens<'a> {
 
     /// Flag 1 enters a file, and flag 3 says that it is a system header.
     fn user_file(&mut self, path: PathBuf, flags: &str) -> Option<usize> {
-        let is_ours = crate::headers::is_the_emulators(&path);
-        let is_new = flags.trim() == "1" && !is_ours && !self.files.contains(&path) && path.is_file();
+        let is_new = flags.trim() == "1" && !self.files.contains(&path) && path.is_file();
         if is_new {
             self.files.push(path.clone());
         }
@@ -73,7 +87,7 @@ impl<'a> Tokens<'a> {
             let (span, partner) = (at..at + token_len(rest), self.tokens.len());
             at = span.end;
             let (before, after) = Default::default();
-            self.tokens.push(Token { span, location, partner, before, replacement: None, after });
+            self.tokens.push(Token { span, location, partner, before, replacement: None, after, is_discarded: false });
         }
     }
 
@@ -102,9 +116,22 @@ impl<'a> Tokens<'a> {
         }
     }
 
-    fn place(&self, index: usize) -> String {
+    /// Such as `add.cu:12`.
+    pub fn place(&self, index: usize) -> String {
         let Location { file, line } = self.location(index);
         format!("{}:{line}", self.files[file].display())
+    }
+
+    /// The words of every header that is not the user's.
+    pub fn library_words(&self) -> impl Iterator<Item = &'a str> {
+        self.library.iter().flat_map(|&(line, _)| words(line))
+    }
+
+    /// The functions that the emulator's own headers declare or call.
+    pub fn shipped_functions(&self) -> impl Iterator<Item = &'a str> {
+        let lines = self.library.iter().filter(|(_, is_shipped)| *is_shipped);
+        let leads = lines.flat_map(|&(line, _)| line.rsplit('(').skip(1));
+        leads.filter_map(|lead| words(lead).last().filter(|word| lead.ends_with(word)))
     }
 
     pub fn len(&self) -> usize {
@@ -179,6 +206,11 @@ impl<'a> Tokens<'a> {
         }
     }
 
+    /// As [`Self::remove`], along with all that is or will be inserted there.
+    pub fn discard(&mut self, range: Range<usize>) {
+        self.tokens[range].iter_mut().for_each(|token| token.is_discarded = true);
+    }
+
     pub fn insert_before(&mut self, index: usize, text: &str) {
         if let Some(token) = self.tokens.get_mut(index) {
             token.before += text;
@@ -195,6 +227,12 @@ impl<'a> Tokens<'a> {
         let (mut rendered, mut copied) = (String::with_capacity(self.text.len()), 0);
         let mut is_shifted = false;
         for token in &self.tokens {
+            if token.is_discarded {
+                rendered += &self.text[copied..token.span.start];
+                rendered.extend(self.text[token.span.clone()].matches('\n'));
+                (copied, is_shifted) = (token.span.end, true);
+                continue;
+            }
             let spelling = token.replacement.as_deref().unwrap_or(&self.text[token.span.clone()]);
             rendered.extend([&self.text[copied..token.span.start], &token.before]);
             if is_shifted || !token.before.is_empty() {
@@ -214,51 +252,5 @@ impl<'a> Tokens<'a> {
         let mut before = self.text.as_bytes()[..token.span.start].iter().rev().take(WIDEST_LINE);
         let column = before.position(|&byte| byte == b'\n');
         column.map(|column| format!("\n# {}\n{:column$}", token.location.line, "")).unwrap_or_default()
-    }
-}
-
-fn line_end(text: &str, from: usize) -> usize {
-    text[from..].find('\n').map_or(text.len(), |length| from + length)
-}
-
-/// Reads ` 12 "path" 1 3`.
-fn line_marker(directive: &str) -> Option<(u32, PathBuf, &str)> {
-    let (number, rest) = directive.split_once('"')?;
-    let (quoted, flags) = rest.rsplit_once('"')?;
-    let (mut path, mut bytes) = (Vec::new(), quoted.bytes());
-    while let Some(byte) = bytes.next() {
-        path.push(match if byte == b'\\' { (true, bytes.next()?) } else { (false, byte) } {
-            (true, high @ b'0'..=b'3') => (high & 7) << 6 | (bytes.next()? & 7) << 3 | bytes.next()? & 7,
-            (true, b't') => b'\t',
-            (_, plain) => plain,
-        });
-    }
-    Some((number.trim().parse().ok()?, String::from_utf8_lossy(&path).into_owned().into(), flags))
-}
-
-fn token_len(text: &str) -> usize {
-    let is_word = |c: char| c.is_alphanumeric() || c == '_' || c == '\\';
-    let run = |belongs: &dyn Fn(char) -> bool| text.find(|c| !belongs(c)).unwrap_or(text.len());
-    let first = text.chars().next().unwrap_or(' ');
-    if let Some((delimiter, _)) = text.strip_prefix("R\"").and_then(|rest| rest.split_once('(')) {
-        let closing = format!("){delimiter}\"");
-        return text.find(&closing).map_or(text.len(), |at| at + closing.len());
-    }
-    match first {
-        '"' | '\'' => {
-            let mut is_escaped = true;
-            let closes = |c: char| {
-                let closes = c == first && !is_escaped;
-                is_escaped = c == '\\' && !is_escaped;
-                closes
-            };
-            text[..line_end(text, 0)].find(closes).map_or(line_end(text, 0), |at| at + 1)
-        }
-        '0'..='9' => run(&|c| is_word(c) || c == '.' || c == '\''),
-        _ if is_word(first) => run(&is_word),
-        _ => ["<<<", "<<", "<=", "==", "!=", "::", "->"]
-            .iter()
-            .find(|operator| text.starts_with(**operator))
-            .map_or(first.len_utf8(), |operator| operator.len()),
     }
 }
