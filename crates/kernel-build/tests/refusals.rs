@@ -72,6 +72,7 @@ const TOO_NEW: &[(&str, &str)] = &[
 const ALLOWED: &str = r#"
 __global__ void constants(float* out) { *out = kCount + kLargest + sizeof(limit) + sizeof(draw(1)); }
 __global__ void folded(float* out) { constexpr int first = kTable[0]; *out = first; }
+__global__ void aligned(float4* out) { __shared__ alignas(16) float tile[4]; *out = *(float4*)tile; }
 __global__ void parameter(float* out, const int* __restrict__ limit) { *out = *limit; }
 __global__ void listed(float* out) { int a = 1, limit = 2, draw = 3; *out = a * limit + draw; }
 __global__ void pointed(Pair* out) { Pair* limit = out; limit->a = 1; }

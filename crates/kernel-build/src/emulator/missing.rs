@@ -37,8 +37,11 @@ pub fn explain(error: anyhow::Error, absent_headers: &[String]) -> anyhow::Error
     let mut paragraphs = vec![complaint.clone()];
     let feature = MISSING_FEATURES.iter().find(|(words, _)| words.iter().any(|word| complaint.contains(word)));
     paragraphs.extend(feature.map(|(_, it)| format!("The emulator does not support {it}: see docs/emulator.md.")));
-    if !absent_headers.is_empty() {
-        let headers = absent_headers.join(", ");
+    // No folder would help with a header of what the emulator lacks.
+    let is_lacked = |header: &str| MISSING_FEATURES.iter().flat_map(|(words, _)| *words).any(|it| header.contains(it));
+    let headers: Vec<&str> = absent_headers.iter().map(String::as_str).filter(|it| !is_lacked(it)).collect();
+    if !headers.is_empty() {
+        let headers = headers.join(", ");
         paragraphs.push(format!("Not found: {headers}. If the kernel needs one of these, name its folder with -I."));
     }
     anyhow!(paragraphs.join("\n\n"))

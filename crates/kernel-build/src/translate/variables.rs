@@ -43,6 +43,11 @@ pub fn rewrite_shared(tokens: &mut Tokens<'_>, range: Range<usize>) -> Vec<(Stri
     let is_extern = tokens.contains(range.clone(), "extern");
     for index in range.clone() {
         match tokens.at(index) {
+            // C++ wants `alignas` ahead of `static`.
+            "__shared__" if tokens.at(index + 1) == "alignas" => {
+                tokens.remove(index..index + 1);
+                tokens.insert_after(tokens.partner(index + 2), " static");
+            }
             "__shared__" => tokens.replace(index, "static"),
             "static" | "extern" => tokens.remove(index..index + 1),
             _ => {}
