@@ -87,6 +87,7 @@ fn a_wrong_request_says_what_would_be_right() {
 #[test]
 fn what_the_emulator_lacks_is_named() {
     probe(PROGRAM, "lane", "-- 1").gives(2, "My Kernel.CU:29: the emulator does not support inline PTX");
+    probe("__device__ int f();\n__global__ void k() { f(); }", "k", "--").gives(2, "calls into another .cu file");
     let across_the_grid =
         "#include <cooperative_groups.h>\n__global__ void k() { cooperative_groups::this_grid().sync(); }";
     probe(across_the_grid, "k", "--").gives(2, "`this_grid` needs sm_60");

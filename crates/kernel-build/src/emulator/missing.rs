@@ -9,6 +9,11 @@ const MISSING_FEATURES: &[(&[&str], &str)] = &[
     (&["Sobol", "Mtgp32", "curand_poisson", "curand_discrete"], "this generator or distribution of cuRAND"),
     (&["cublas", "curandGenerat", "curandCreate", "cufft", "cudnn", "cusparse"], "NVIDIA's libraries"),
     (&["mma.h", "wmma"], "tensor cores"),
+    (&["__cvta_"], "inline PTX, or the addresses that it takes"),
+    (
+        &["undefined reference", "Undefined symbols"],
+        "calls into another .cu file, unless this one has `#include` of it",
+    ),
     (&["bfloat16", "cuda_bf16", "cuda_fp8", "__nv_fp8"], "bfloat16 or 8-bit floating point"),
     (&["tex1D", "tex2DL", "tex2Dg", "tex3D", "surf2D", "cudaSurfaceObject_t"], "surfaces, or textures beyond tex2D"),
     (&["__match_a", "__reduce_", "__nanosleep", "__dp4a", "__dp2a"], "intrinsics newer than sm_53 without `--arch`"),

@@ -86,7 +86,7 @@ pub fn for_emulator(source: &Path, scratch: &Path, options: &Options) -> Result<
     });
     let front::Front { translation, warnings, absent_headers } = kernels?;
     let support = [vec![runtime??], compiler.support()?].concat();
-    let linked = compiler.link(&support)?;
+    let linked = compiler.link(&support).map_err(|error| missing::explain(error, &absent_headers))?;
     let fast_build = Some(compiler.fast_build(&support[1..])?);
     let description = Description { fast_build, ..describe::describe(&linked, &translation, source)? };
     let textures = translation.kernels.into_iter().map(|kernel| kernel.textures).collect();
