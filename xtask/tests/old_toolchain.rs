@@ -100,7 +100,7 @@ fn gxx(compiler: &Path, source: &Path) -> Result<()> {
 fn nvrtc_refuses_what_a_nano_would(cuda: &Path) -> Result<()> {
     let folder = tempfile::tempdir()?;
     let too_new = ["atomicAdd(out, 1.0);", "*out = __match_any_sync(~0u, 1);", "auto [a, b] = make_int2(1, 2);"];
-    for body in too_new.into_iter().chain(["*out = __hmax(half(1), half(2));", "make_half2(half(1), half(2));"]) {
+    for body in too_new.into_iter().chain(["*out = __hmax(half(1), half(2));", "__double2half(1.0);"]) {
         let source = folder.path().join("new.cu");
         fs::write(&source, format!("#include <cuda_fp16.h>\n__global__ void kernel(double* out) {{ {body} }}"))?;
         ensure!(nvrtc(cuda, &source).is_err_and(|error| error.to_string().contains("new.cu(2)")), "accepted {body}");

@@ -17,7 +17,7 @@ const ANSWERS: &[(&str, i32, &str)] = &[
     ("last-block", 1, "error["),
     ("level-read", 1, "plain read"),
     ("memcpy-unchecked", 1, "error[race]"),
-    ("newer-than-nano", 2, "`make_half2` is not in CUDA 10.2"),
+    ("newer-than-nano", 2, "`__hmax2` is not in CUDA 10.2"),
     ("overload", 0, "no faults"),
     ("rounding", 0, "no faults"),
     ("same-value", 1, "same value"),

@@ -83,6 +83,7 @@ fn any_access(address: u64, bytes: usize, kind: Access, caller: Caller) {
     dispatch(|block| block.access(address, bytes, kind, caller));
 }
 
+#[allow(clippy::too_many_arguments, reason = "the C++ side passes them one by one")]
 extern "C" fn atomic(
     address: u64,
     bytes: usize,
@@ -143,9 +144,8 @@ unsafe extern "C" fn shared(
     caller: Caller,
 ) -> u64 {
     // SAFETY: the translated source passes a string literal.
-    dispatch(|block| {
-        block.declare_shared(key, [bytes, element_bytes, align], || unsafe { text(name) }.into_owned(), caller)
-    });
+    let name = || unsafe { text(name) }.into_owned();
+    dispatch(|block| block.declare_shared(key, [bytes, element_bytes, align], name, caller));
     with_block(|block| block.answer())
 }
 

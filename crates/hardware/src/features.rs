@@ -76,7 +76,6 @@ pub const NAMES: &[Feature] = &[
     since(53, (11, 1), "__hcmadd", "`__hfma` on each part"),
     since(53, (11, 6), "__hadd_rn __hsub_rn __hmul_rn __hadd2_rn __hsub2_rn __hmul2_rn", "the same name with no `_rn`"),
     since(ANY_CHIP, (12, 0), "__h*2_mask", "the same name with no `_mask`, which gives 1.0 or 0.0 in each half"),
-    since(ANY_CHIP, (12, 2), "make_half2", "`__halves2half2`"),
     since(ANY_CHIP, (12, 2), "__half2char_rz __half2uchar_rz", "`__half2int_rz`"),
     since(ANY_CHIP, (12, 2), "CUDART_*_FP16", "`__float2half` of the number, or `__ushort_as_half` of its bits"),
     since(ANY_CHIP, (12, 8), "htanh h2tanh htanh_approx h2tanh_approx", "`tanhf` on floats"),
@@ -137,9 +136,15 @@ mod tests {
     #[test]
     fn a_name_is_lacking_for_its_chip_or_for_the_nanos_toolkit() {
         let says = |name, arch, words| lack(NAMES, name, Arch(arch)).is_some_and(|why| why.contains(words));
-        assert!(says("make_half2", 53, "CUDA 10.2") && says("make_half2", 53, "`__halves2half2`"));
+        assert!(says("__double2half", 53, "CUDA 10.2") && says("__double2half", 53, "`__float2half`"));
         assert!(says("__reduce_add_sync", 75, "needs sm_80") && says("__hgeu2_mask", 53, "CUDA 10.2"));
-        for (name, arch) in [("make_half2", 60), ("__reduce_add_sync", 80), ("__hadd2", 53), ("atomicAdd_mine", 53)] {
+        for (name, arch) in [
+            ("__double2half", 60),
+            ("make_half2", 53),
+            ("__reduce_add_sync", 80),
+            ("__hadd2", 53),
+            ("atomicAdd_mine", 53),
+        ] {
             assert_eq!(lack(NAMES, name, Arch(arch)), None, "{name}");
         }
         assert!(lack(HEADERS, "cub/cub.cuh", Arch::NANO).is_some());

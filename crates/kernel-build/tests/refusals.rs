@@ -62,7 +62,7 @@ const REFUSED: &[(&str, &str)] = &[
 
 /// A newer nvcc takes these.
 const TOO_NEW: &[(&str, &str)] = &[
-    ("*out = __low2float(make_half2(out[0], out[1]));", "`make_half2` is not in CUDA 10.2"),
+    ("*out = __half2float(__double2half(out[0]));", "`__double2half` is not in CUDA 10.2"),
     ("*out = __match_any_sync(~0u, i);", "needs sm_70"),
     ("if constexpr (kCount > 1) *out = 1;", "`if constexpr` is C++17"),
     ("auto [a, b] = make_int2(1, i); *out = a + b;", "structured binding"),

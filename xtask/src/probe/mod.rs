@@ -8,7 +8,7 @@ use std::{env, fs, os::unix::process::ExitStatusExt, path::PathBuf, process::Com
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::ValueEnum;
-use emulator::{Device, Launch, Outcome, Program};
+use emulator::{Checking, Device, Launch, Outcome, Program};
 use hardware::{Chip, Dim3};
 use report::say;
 use serde_json::json;
@@ -60,6 +60,9 @@ pub struct Arguments {
     /// Show the first N elements of each buffer after the launch [default: 64]
     #[arg(long, value_name = "N", num_args = 0..=1, require_equals = true, default_missing_value = "64")]
     print: Option<usize>,
+    /// `all` checks every block of a launch, however long that takes
+    #[arg(long, value_name = "WHAT", default_value = "sample")]
+    check: Checking,
     /// How to print the report
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
     format: Format,
@@ -99,13 +102,13 @@ fn probe(arguments: &Arguments, scratch: PathBuf) -> Result<Verdict> {
         compiled.description.kernels.first().context("the compiler left no description of the kernel")?.clone();
 
     let mut device = Device::default();
-    device.settings.chip = arguments.arch;
+    (device.settings.chip, device.settings.checking) = (arguments.arch, arguments.check);
     let (values, buffers) = arguments::make(&mut device, &kernel, &compiled.textures[0], &arguments.values)?;
     // SAFETY: both were just made by kernel-build, from a file that the user asked to run.
     let program = device.add_program(unsafe { Program::load(&fs::read(&compiled.library)?, compiled.description) }?);
     let launch = Launch { grid: arguments.grid, block: arguments.block, shared_bytes: arguments.shared };
     let values: Vec<&[u8]> = values.iter().map(Vec::as_slice).collect();
-    let outcome = spinner::during("Running", || device.launch(&program, &kernel.name, launch, &values))?;
+    let outcome = device.launch(&program, &kernel.name, launch, &values)?;
 
     let read = |most: usize| buffers.iter().map(|buffer| Output::read(&device, buffer, most)).collect();
     let outputs: Vec<Output<'_>> = arguments.print.map_or(Ok(Vec::new()), read)?;
@@ -124,6 +127,8 @@ fn probe(arguments: &Arguments, scratch: PathBuf) -> Result<Verdict> {
         Format::Json => say(serde_json::to_string_pretty(&json!({
             "kernel": kernel.name,
             "faults": outcome.faults.to_json(),
+            "allowed": outcome.faults.allowed_to_json(),
+            "coverage": outcome.coverage,
             "lines": outcome.profile.to_json(),
             "totals": outcome.profile.totals().to_json(),
             "printed": outcome.printed,
@@ -161,9 +166,13 @@ fn show(kernel: &str, outcome: &Outcome, explains: bool) {
     if (explains || faults == 0) && !outcome.profile.lines.is_empty() {
         say(outcome.profile.explain());
     }
+    outcome.faults.list_allowed().into_iter().for_each(say);
     match faults {
         0 => say(format!("`{kernel}` has no faults in this launch.")),
         1 => say(format!("{}\n\n`{kernel}` has 1 fault.", outcome.faults.render(true))),
         _ => say(format!("{}\n\n`{kernel}` has {faults} faults.", outcome.faults.render(true))),
+    }
+    if !outcome.coverage.is_complete() && faults == 0 {
+        say(outcome.coverage.to_string());
     }
 }

@@ -55,6 +55,7 @@ INTEGER(ll, long long)
 INTEGER(ull, unsigned long long)
 
 __device__ half __float2half(float), __short_as_half(short), __ushort_as_half(unsigned short);
+__device__ half2 make_half2(half, half);
 __device__ half __low2half(half2), __high2half(half2), __hdiv(half, half);
 __device__ half2 __float2half2_rn(float), __floats2half2_rn(float, float), __float22half2_rn(float2);
 __device__ half2 __half2half2(half), __halves2half2(half, half), __low2half2(half2), __high2half2(half2);

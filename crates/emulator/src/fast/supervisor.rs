@@ -180,7 +180,10 @@ extern "C" fn on_signal(signal: c_int, details: *mut libc::siginfo_t, context: *
     let watch = unsafe { WATCH.get().as_ref() };
     let Some(position) = SIGNALS.iter().position(|&known| known == signal) else {
         let asked = watch.filter(|it| it.is_asked_to_stop.load(Acquire) && it.may_be_stopped.load(Relaxed));
-        return asked.into_iter().for_each(|watch| watch.stray());
+        if let Some(watch) = asked {
+            watch.stray();
+        }
+        return;
     };
     if let Some(watch) = watch {
         watch.stray();
