@@ -5,8 +5,8 @@ use emulator::{Device, Program};
 use gpu::{Backend, Checking, FaultKind, Faults, Gpu, Launch};
 use harness::Source;
 
-/// Enough that checking them all would pass the emulator's allowance.
-const BLOCKS: usize = 1200;
+/// Enough that checking them all would pass the emulator's allowance. A word for each thread does not fill whole pages.
+const BLOCKS: usize = 1201;
 /// One that the sample leaves out.
 const UNCHECKED: usize = 601;
 

@@ -18,11 +18,35 @@ const SPACES: [Space; 3] = [Space::Global, Space::Shared, Space::Constant];
 
 /// One warp's requests at one site that some lane may still join.
 #[derive(Default)]
-struct Queue {
+pub struct Queue {
+    /// Those past `len` are spare, and have no lanes.
     requests: Vec<Request>,
+    len: u32,
     /// Each lane's next request.
     visits: [u32; WARP_SIZE],
     is_load: bool,
+}
+
+impl Queue {
+    #[inline(always)]
+    fn has_room_for(&self, thread: usize) -> bool {
+        (self.visits[thread % WARP_SIZE] as usize) < self.requests.len()
+    }
+
+    #[inline(always)]
+    pub fn add(&mut self, thread: usize, address: u64, width: usize) {
+        let (lane, visit) = (thread % WARP_SIZE, self.visits[thread % WARP_SIZE]);
+        if let Some(request) = self.requests.get_mut(visit as usize) {
+            (request.active, request.width) = (request.active | 1 << lane, width as u32);
+            request.addresses[lane] = address;
+        }
+        (self.visits[lane], self.len) = (visit + 1, self.len.max(visit + 1));
+    }
+}
+
+#[inline(always)]
+fn queue_index(site: SiteId, space: Space) -> usize {
+    site as usize * SPACES.len() + space as usize
 }
 
 #[derive(Default)]
@@ -67,34 +91,36 @@ impl Counters {
 
     #[inline(always)]
     pub fn add(&mut self, thread: usize, site: SiteId, space: Space, kind: Access, address: u64, width: usize) {
-        let (warp, lane) = (&mut self.warps[thread / WARP_SIZE], thread % WARP_SIZE);
-        let index = site as usize * SPACES.len() + space as usize;
+        let (warp, index) = (&mut self.warps[thread / WARP_SIZE], queue_index(site, space));
         if index >= warp.queues.len() {
             warp.queues.resize_with(index + 1, Queue::default);
         }
         let queue = &mut warp.queues[index];
-        let visit = queue.visits[lane] as usize;
-        queue.visits[lane] += 1;
-        if visit == queue.requests.len() {
-            if visit == 0 {
-                warp.open.push(index);
-                queue.is_load = !kind.writes();
-            }
-            queue.requests.push(Request { active: 0, width: width as u32, addresses: [0; WARP_SIZE] });
+        if queue.len == 0 {
+            warp.open.push(index);
+            queue.is_load = !kind.writes();
         }
-        let request = &mut queue.requests[visit];
-        request.active |= 1 << lane;
-        request.addresses[lane] = address;
+        if !queue.has_room_for(thread) {
+            queue.requests.push(Request { active: 0, width: 0, addresses: [0; WARP_SIZE] });
+        }
+        queue.add(thread, address, width);
+    }
+
+    /// The queue of a site, if [`Queue::add`] is all that another access there takes.
+    #[inline(always)]
+    pub fn open_queue(&mut self, thread: usize, site: SiteId, space: Space) -> Option<&mut Queue> {
+        let queue = self.warps.get_mut(thread / WARP_SIZE)?.queues.get_mut(queue_index(site, space))?;
+        (queue.len > 0 && queue.has_room_for(thread)).then_some(queue)
     }
 
     /// Counts the requests that none of the lanes in `running` can still join.
     pub fn retire(&mut self, block: usize, warp_index: usize, running: u32) {
         let Warp { queues, open } = &mut self.warps[warp_index];
         open.retain(|&index| {
-            let Queue { requests, visits, is_load } = &mut queues[index];
-            let complete = lanes(running).map(|lane| visits[lane]).min().unwrap_or(requests.len() as u32);
+            let Queue { requests, len, visits, is_load } = &mut queues[index];
+            let complete = lanes(running).map(|lane| visits[lane]).min().unwrap_or(*len);
             let (tally, space) = (tally(&mut self.tallies, index / SPACES.len()), SPACES[index % SPACES.len()]);
-            for request in &requests[..complete as usize] {
+            for request in &mut requests[..complete as usize] {
                 if let Some(footprint) = self.footprint.as_mut().filter(|_| space != Space::Shared) {
                     footprint.add_request(request, *is_load);
                 }
@@ -103,10 +129,12 @@ impl Counters {
                     let (request, is_load) = (*request, *is_load);
                     tally.worst = Some(Box::new(Example { waste, block, warp: warp_index, space, is_load, request }));
                 }
+                request.active = 0;
             }
-            requests.drain(..complete as usize);
+            requests[..*len as usize].rotate_left(complete as usize);
+            *len -= complete;
             *visits = visits.map(|visit| visit.saturating_sub(complete));
-            !requests.is_empty()
+            *len > 0
         });
     }
 }

@@ -1,26 +1,19 @@
 //! One fiber per thread of a block.
 
-use std::{cell::Cell, io, ptr, sync::Mutex};
+use std::{cell::Cell, io, ptr};
 
 use corosensei::{
     Coroutine, CoroutineResult, Yielder,
     stack::{Stack, StackPointer},
 };
-use hardware::Chip;
 
 use crate::{
     abi::Entry,
-    memory::{MARGIN, Mapping},
+    stacks::{STACK_BYTES, Stacks},
 };
 
-pub const STACK_BYTES: usize = 512 * 1024;
 /// A call that leaves less than this is an overflow: there must be room for one more frame, and for the hooks.
 pub const STACK_RESERVE: usize = 256 * 1024;
-/// Stacks a power of two apart would all compete for the same cache sets.
-const STRIDE: usize = STACK_BYTES + 1024 + 64;
-
-/// Touched pages are worth keeping from one launch to the next.
-static SPARE_ARENAS: Mutex<Vec<Mapping>> = Mutex::new(Vec::new());
 
 thread_local! {
     static YIELDER: Cell<*const Yielder<(), ()>> = const { Cell::new(ptr::null()) };
@@ -47,7 +40,7 @@ struct Fiber {
 }
 
 pub struct Fibers {
-    arena: Option<Mapping>,
+    _stacks: Stacks,
     /// The last freed is the first reused, so a kernel with no barrier runs all its threads on one warm stack.
     free_stacks: Vec<StackPointer>,
     running: Vec<Option<Fiber>>,
@@ -57,11 +50,9 @@ pub struct Fibers {
 
 impl Fibers {
     pub fn new(threads: usize, entry: Entry, arguments: u64) -> io::Result<Fibers> {
-        let spare = SPARE_ARENAS.lock().ok().and_then(|mut spare| spare.pop());
-        let arena = spare.map_or_else(|| Mapping::new(Chip::THREADS_PER_BLOCK * STRIDE, MARGIN), Ok)?;
-        let lows = (0..threads).rev().filter_map(|slot| StackPointer::new(arena.start() as usize + slot * STRIDE));
-        let (free_stacks, running) = (lows.collect(), (0..threads).map(|_| None).collect());
-        Ok(Fibers { arena: Some(arena), free_stacks, running, entry, arguments })
+        let stacks = Stacks::new()?;
+        let free_stacks = (0..threads).rev().map(|number| stacks.low(number)).collect();
+        Ok(Fibers { _stacks: stacks, free_stacks, running: (0..threads).map(|_| None).collect(), entry, arguments })
     }
 
     /// Gives `thread` a fiber if it has none, and returns the low end of its stack.
@@ -87,12 +78,6 @@ impl Fibers {
         !matches!(resumed, Some(CoroutineResult::Yield(())))
     }
 
-    /// Gives the fiber of one thread to another, which has none.
-    #[inline]
-    pub fn hand_over(&mut self, from: usize, to: usize) {
-        self.running.swap(from, to);
-    }
-
     #[inline]
     pub fn discard(&mut self, thread: usize) {
         if let Some(mut fiber) = self.running[thread].take() {
@@ -106,9 +91,6 @@ impl Fibers {
 impl Drop for Fibers {
     fn drop(&mut self) {
         (0..self.running.len()).for_each(|thread| self.discard(thread));
-        if let Ok(mut spare) = SPARE_ARENAS.lock() {
-            spare.extend(self.arena.take());
-        }
     }
 }
 

@@ -68,15 +68,25 @@ unsafe fn text<'a>(text: *const c_char) -> Cow<'a, str> {
 }
 
 extern "C" fn access(address: u64, bytes: usize, kind: Access, caller: Caller) {
-    // Most accesses by far are these, and a copy of the checks that knows as much is half as long.
-    if (bytes, kind) == (4, Access::Load) {
-        return dispatch(|block| block.access(address, 4, Access::Load, caller));
+    match (bytes, kind, with_block(|block| block.was_shared(caller))) {
+        (4, Access::Load, true) => word_access::<false, true>(address, caller),
+        (4, Access::Load, false) => word_access::<false, false>(address, caller),
+        (4, Access::Store, true) => word_access::<true, true>(address, caller),
+        (4, Access::Store, false) => word_access::<true, false>(address, caller),
+        _ => any_access(address, bytes, kind, caller),
     }
-    any_access(address, bytes, kind, caller);
+}
+
+/// Each case is a function of its own, small enough to keep its values in registers.
+#[inline(never)]
+extern "C" fn word_access<const WRITES: bool, const IS_SHARED: bool>(address: u64, caller: Caller) {
+    if !with_block(|block| block.access_by_route::<WRITES, IS_SHARED>(address, caller)) {
+        any_access(address, 4, if WRITES { Access::Store } else { Access::Load }, caller);
+    }
 }
 
 #[inline(never)]
-fn any_access(address: u64, bytes: usize, kind: Access, caller: Caller) {
+extern "C" fn any_access(address: u64, bytes: usize, kind: Access, caller: Caller) {
     if kind == Access::VolatileStore {
         dispatch(|block| block.before_signal(address));
     }

@@ -27,6 +27,7 @@ mod region;
 mod sampling;
 mod settings;
 mod sites;
+mod stacks;
 mod texture;
 mod ticker;
 mod warp_call;

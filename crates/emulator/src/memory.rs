@@ -49,13 +49,15 @@ impl Mapping {
         (self.reserved + self.margin) as *mut u8
     }
 
-    /// Asks for fewer and larger pages, for memory that is about to be touched throughout.
-    fn expect_dense_use(&self) {
-        #[cfg(target_os = "linux")]
-        // SAFETY: this is advice about our own reservation, and changes no contents.
-        unsafe {
-            libc::madvise(self.start().cast(), self.reserved_len - 2 * self.margin, libc::MADV_HUGEPAGE)
-        };
+    /// Asks for fewer and larger pages, for large memory that is about to be touched throughout.
+    pub fn expect_dense_use(&self, is_large: bool) {
+        if is_large {
+            #[cfg(target_os = "linux")]
+            // SAFETY: this is advice about our own reservation, and changes no contents.
+            unsafe {
+                libc::madvise(self.start().cast(), self.reserved_len - 2 * self.margin, libc::MADV_HUGEPAGE)
+            };
+        }
     }
 
     /// Returns the pages to the system and keeps the addresses.
@@ -91,9 +93,7 @@ impl Allocation {
     /// Every word starts as `poison`.
     pub fn new(len: usize, element_bytes: usize, poison: u32) -> io::Result<Allocation> {
         let (data, written) = (Mapping::new(len, MARGIN)?, Mapping::new(len, 0)?);
-        if len >= ZONE_STEP {
-            data.expect_dense_use();
-        }
+        data.expect_dense_use(len >= ZONE_STEP);
         // SAFETY: the mapping holds `len` bytes, in whole pages.
         unsafe { slice::from_raw_parts_mut(data.start().cast(), len.div_ceil(4)) }.fill(poison);
         let (is_wholly_written, has_unseen_writes) = Default::default();

@@ -18,7 +18,7 @@ use crate::{
 const WORK_FOR_WHOLE_LAUNCHES: u64 = 240_000_000;
 const WORK_FOR_ONE_LAUNCH: u64 = 120_000_000;
 /// A kernel's nth launch earns it an nth of this on top, so that thousands of repeats cost little more than ten.
-const WORK_FOR_A_KERNEL: u64 = 20_000_000;
+const WORK_FOR_A_KERNEL: u64 = 12_000_000;
 /// The first block, its neighbour, and the last.
 const SMALLEST_SAMPLE: u64 = 3;
 

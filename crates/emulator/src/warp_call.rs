@@ -7,6 +7,7 @@ use crate::abi::WarpOp;
 /// What a lane gets from one that took no part: a NaN, or -1, so that using it shows in the result.
 pub const UNDEFINED: u64 = u64::MAX;
 
+#[repr(C)]
 #[derive(Clone, Copy)]
 pub struct WarpCall {
     pub op: WarpOp,

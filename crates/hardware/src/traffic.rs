@@ -72,6 +72,11 @@ impl Request {
     /// The most distinct words that `group` wants from one bank. Aligned wide accesses collide exactly when their
     /// first words do.
     fn deepest_bank(&self, group: u32) -> u64 {
+        // Most often, a whole warp's words lie within one row of the banks.
+        let spread = self.addresses.iter().fold(0, |bits, address| bits | address ^ self.addresses[0]);
+        if group == u32::MAX && spread < BANKS as u64 * BANK_BYTES {
+            return 1;
+        }
         let mut word_in_bank = [u64::MAX; BANKS];
         let is_conflict_free = lanes(group).all(|lane| {
             let word = self.addresses[lane] / BANK_BYTES;

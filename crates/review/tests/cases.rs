@@ -86,7 +86,7 @@ fn a_kernel_cannot_use_the_hosts_functions_and_variables() {
 #[test]
 fn what_the_nano_lacks_comes_with_what_to_use() {
     let report = case("newer-than-nano", None);
-    assert!(report.fails() && said(&report, "unsupported-feature").contains("`__halves2half2`"));
+    assert!(report.fails() && said(&report, "unsupported-feature").contains("`fmaxf`"));
 }
 
 #[test]

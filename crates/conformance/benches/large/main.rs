@@ -18,7 +18,8 @@ const RUNS: usize = 5;
 fn main() -> Result<()> {
     println!("{:14}{:>6}{:>10}{:>10}{:>8}{:>16}", "Kernel", "Side", "Emulator", "PoCL", "Ratio", "Blocks checked");
     let mut totals = [0.0; 2];
-    for (module, name, n) in KERNELS {
+    let filter = std::env::args().skip(1).find(|word| !word.starts_with('-')).unwrap_or_default();
+    for (module, name, n) in KERNELS.into_iter().filter(|(_, name, _)| name.contains(&filter)) {
         let [a, b] = [1, 2].map(|seed| Source::new(seed).floats(n * n, 0.0..1.0));
         let peer = pocl::Prepared::new(name, [&a, &b], n)?;
         let (mut times, mut checked) = ([Vec::new(), Vec::new()], 0);

@@ -7,10 +7,10 @@ use crate::{
     FaultKind,
     abi::{Access, Caller},
     copies::CopyShape,
-    fibers::STACK_BYTES,
     race::{Contended, Probe},
     region::Space,
     sites::SiteId,
+    stacks::STACK_BYTES,
 };
 
 #[derive(Clone, Copy)]
@@ -66,9 +66,10 @@ impl Block<'_> {
         if kind.is_strong() {
             self.signal(address, kind, site);
         } else if !kind.writes() {
-            let thread = self.thread();
-            thread.plain_read_count = thread.plain_read_count.wrapping_add(1);
-            thread.plain_reads[usize::from(thread.plain_read_count) % thread.plain_reads.len()] = (address, site);
+            self.thread().remember_plain_read(address, site);
+        }
+        if bytes == 4 && matches!(kind, Access::Load | Access::Store) {
+            self.remember_route(touch, caller, region);
         }
         Flow::Continue
     }

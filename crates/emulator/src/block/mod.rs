@@ -9,6 +9,7 @@ mod findings;
 mod intent;
 mod progress;
 mod races;
+mod route;
 mod scheduler;
 mod shared;
 mod stop;
@@ -82,6 +83,14 @@ struct Thread {
     accesses: u64,
 }
 
+impl Thread {
+    #[inline(always)]
+    fn remember_plain_read(&mut self, address: u64, site: SiteId) {
+        self.plain_read_count = self.plain_read_count.wrapping_add(1);
+        self.plain_reads[usize::from(self.plain_read_count) % self.plain_reads.len()] = (address, site);
+    }
+}
+
 pub struct Block<'a> {
     pass: &'a Pass<'a>,
     index: usize,
@@ -104,6 +113,7 @@ pub struct Block<'a> {
     shared: Vec<SharedArray>,
     wide_accesses: Vec<alignment::WideAccess>,
     racing_write: Option<races::RacingWrite>,
+    routes: route::Routes,
     sites: Sites,
     order: Order,
     counters: Counters,
@@ -134,6 +144,7 @@ impl<'a> Block<'a> {
             shared: Vec::new(),
             wide_accesses: Vec::new(),
             racing_write: None,
+            routes: route::Routes::default(),
             sites: Sites::new(),
             order: Order::new(count),
             counters: Counters::new(count.div_ceil(WARP_SIZE), pass.settings.keeps_footprint),

@@ -1,248 +1,251 @@
 //! Runs one unchecked block after another.
 //!
-//! One fiber runs thread after thread. Only when a thread has to wait does it keep that fiber, and the next thread starts
-//! another. So a kernel with no barrier and no warp call switches stacks once a block.
+//! One stack serves thread after thread. Only when a thread has to wait does it keep that stack, and the next thread
+//! takes another. So a kernel with no barrier and no warp call switches stacks once a block.
 
-use std::{collections::BTreeMap, ffi::CStr, io, ptr};
+use std::{
+    cell::{Cell, RefCell},
+    collections::BTreeMap,
+    ffi::CStr,
+    io, ptr,
+};
 
 use hardware::{WARP_SIZE, lanes};
 
 use super::{
-    hooks::{CURRENT, with_threads},
+    abi::{Block, CURRENT, State, Switch, Thread, current},
     supervisor::Watch,
 };
 use crate::{
     Launch, Texture,
-    abi::{Barrier, Caller, Entry, WarpOp},
+    abi::{Barrier, Entry, WarpOp},
     block::triple,
-    fibers::Fibers,
     memory::{MARGIN, Mapping},
     outcome::Printed,
+    stacks::{STACK_BYTES, Stacks},
     warp_call::{UNDEFINED, WarpCall},
 };
 
-/// A warp's lanes, by what they are doing. The rest have ended.
-#[derive(Clone, Copy, Default)]
-struct Warp {
-    ready: u32,
-    at_barrier: u32,
-    at_call: u32,
+/// A function on x86-64 expects to find a return address on its stack.
+const ENTRY_STACK_OFFSET: usize = if cfg!(target_arch = "x86_64") { 8 } else { 16 };
+
+#[derive(Clone, Copy)]
+pub struct Code {
+    pub entry: Entry,
+    pub arguments: u64,
+    pub switch_to_next: Switch,
 }
 
-/// All of a block that the hooks can reach.
-pub struct Threads<'a> {
-    pub builtins: [[u32; 3]; 4],
-    indices: Vec<[u32; 3]>,
-    current: usize,
-    /// The running thread has had to wait, and so has a fiber of its own.
-    has_waited: bool,
-    warps: Vec<Warp>,
-    calls: Vec<(WarpCall, Caller)>,
-    answers: Vec<u64>,
-    /// The true predicates at the barrier that is filling; those and all threads at the one that was last released.
-    yes_so_far: u64,
-    last_barrier: (u64, u64),
-    shared: Vec<(u64, Mapping)>,
-    texel: [f32; 4],
-    printed: Printed,
-    index: usize,
+pub struct FastBlock<'a> {
+    block: Box<Block>,
+    threads: Vec<Thread>,
+    /// Takes a thread's place at the end of every row.
+    scheduler: Thread,
+    /// The first thread that has not started.
+    unstarted: Cell<usize>,
+    /// How many times a thread has had to wait before the others had started.
+    waits_while_starting: Cell<usize>,
+    stacks: Stacks,
+    /// The true predicates and the threads at the barrier that was last released.
+    last_barrier: Cell<(u32, u32)>,
+    shared: RefCell<Vec<(u64, Mapping)>>,
+    texel: Cell<[f32; 4]>,
+    printed: RefCell<Printed>,
+    index: Cell<usize>,
     launch: Launch,
-    entry: Entry,
+    code: Code,
     textures: &'a BTreeMap<u64, Texture>,
     watch: &'a Watch,
 }
 
-pub struct FastBlock<'a> {
-    /// Reached only through [`with_threads`], until the end.
-    threads: Box<Threads<'a>>,
-    fibers: Fibers,
-}
-
 impl<'a> FastBlock<'a> {
-    pub fn new(
-        launch: Launch,
-        textures: &'a BTreeMap<u64, Texture>,
-        entry: Entry,
-        arguments: u64,
-        watch: &'a Watch,
-    ) -> io::Result<Self> {
-        let count = launch.block.count();
-        let no_call = WarpCall { op: WarpOp::Sync, mask: 0, value: 0, operand: 0, width: 0 };
-        let threads = Box::new(Threads {
-            builtins: [[0; 3], [0; 3], triple(launch.block), triple(launch.grid)],
-            indices: (0..count).map(|thread| triple(launch.block.position(thread))).collect(),
-            current: 0,
-            has_waited: false,
-            warps: vec![Warp::default(); count.div_ceil(WARP_SIZE)],
-            calls: vec![(no_call, 0); count],
-            answers: vec![0; count],
-            yes_so_far: 0,
-            last_barrier: (0, 0),
-            shared: Vec::new(),
-            texel: [0.0; 4],
-            printed: Printed::default(),
-            index: 0,
+    pub fn new(launch: Launch, textures: &'a BTreeMap<u64, Texture>, code: Code, watch: &'a Watch) -> io::Result<Self> {
+        let builtins = [launch.grid, launch.block, launch.grid].map(|dim| triple(dim).into());
+        let block = Box::new(Block { builtins, ..Block::default() });
+        let thread = |number: usize| Thread {
+            stack_pointer: 0.into(),
+            resume_at: 0.into(),
+            frame_pointer: 0.into(),
+            next: Cell::default(),
+            block: &*block,
+            index: triple(launch.block.position(number)),
+            state: State::Ended.into(),
+            call: WarpCall { op: WarpOp::Sync, mask: 0, value: 0, operand: 0, width: 0 }.into(),
+        };
+        let (threads, scheduler, stacks) = ((0..launch.block.count()).map(thread).collect(), thread(0), Stacks::new()?);
+        let (unstarted, waits_while_starting, last_barrier, shared, texel, printed, index) = Default::default();
+        Ok(FastBlock {
+            block,
+            threads,
+            scheduler,
+            unstarted,
+            waits_while_starting,
+            stacks,
+            last_barrier,
+            shared,
+            texel,
+            printed,
+            index,
             launch,
-            entry,
+            code,
             textures,
             watch,
-        });
-        Ok(FastBlock { threads, fibers: Fibers::new(count, run_threads, arguments)? })
+        })
     }
 
-    pub fn run(&mut self, index: usize) {
-        let (watch, count, warps) = (self.threads.watch, self.threads.indices.len(), self.threads.warps.len());
-        self.threads.index = index;
-        self.threads.builtins[1] = triple(self.threads.launch.grid.position(index));
-        CURRENT.set(ptr::from_mut(&mut *self.threads).cast());
-        watch.during(index, || {
-            self.start_threads(count);
-            loop {
-                (0..warps).for_each(|warp| self.run_warp(warp));
-                if !with_threads(|threads| threads.release_barrier()) {
+    pub fn run(&self, index: usize) {
+        self.index.set(index);
+        self.block.builtins[0].set(triple(self.launch.grid.position(index)));
+        CURRENT.set(ptr::from_ref(self).cast());
+        self.watch.during(index, || {
+            self.start_threads();
+            let mut row_len = 0;
+            while self.waits_while_starting.get() > 0 {
+                // When a whole block goes from one barrier to the next, its row stays as it is.
+                if row_len == self.threads.len() && self.block.at_barrier.get() as usize == row_len {
+                    self.release_barrier();
+                } else {
+                    row_len = self.link_row();
+                }
+                if row_len == 0 {
                     break;
                 }
+                self.switch_from(&self.scheduler);
             }
         });
     }
 
     pub fn into_printed(self) -> Printed {
-        self.threads.printed
+        self.printed.into_inner()
+    }
+
+    fn switch_from(&self, thread: &Thread) {
+        // SAFETY: its `next` has been left by a switch of its own, or been given a stack and a function to start in.
+        unsafe { (self.code.switch_to_next)(thread) }
     }
 
     /// Runs every thread to its end or to its first wait.
-    fn start_threads(&mut self, count: usize) {
-        let mut next = 0;
-        while next < count {
-            with_threads(|threads| threads.switch_to(next, false));
-            self.fibers.prepare(next);
-            if self.fibers.resume(next) {
-                return self.fibers.discard(next);
-            }
-            let waiter = with_threads(|threads| threads.current);
-            self.fibers.hand_over(next, waiter);
-            next = waiter + 1;
+    fn start_threads(&self) {
+        self.unstarted.set(0);
+        self.waits_while_starting.set(0);
+        while let Some(thread) = self.threads.get(self.unstarted.get()) {
+            thread
+                .stack_pointer
+                .set(self.stacks.low(self.waits_while_starting.get()).get() + STACK_BYTES - ENTRY_STACK_OFFSET);
+            thread.resume_at.set(run_threads as *const () as usize);
+            self.scheduler.next.set(thread);
+            self.switch_from(&self.scheduler);
+            let has_waited = self.threads[self.unstarted.get() - 1].state.get() != State::Ended;
+            self.waits_while_starting.update(|waits| waits + usize::from(has_waited));
         }
     }
 
-    /// Runs until no lane can go on without the rest of the block.
-    #[inline]
-    fn run_warp(&mut self, warp: usize) {
-        while let ready @ 1.. = with_threads(|threads| threads.take_ready(warp)) {
-            for thread in lanes(ready).map(|lane| warp * WARP_SIZE + lane) {
-                with_threads(|threads| threads.switch_to(thread, true));
-                if self.fibers.resume(thread) {
-                    self.fibers.discard(thread);
-                }
-            }
+    /// Links the threads that can go on, and returns how many they are. A barrier opens only when no others can.
+    fn link_row(&self) -> usize {
+        let (mut last, mut len) = (&self.scheduler, 0);
+        let mut link = |thread| {
+            last.next.set(ptr::from_ref(thread));
+            (last, len) = (thread, len + 1);
+        };
+        let mut is_any_in_a_call = false;
+        for warp in self.threads.chunks(WARP_SIZE) {
+            let (ready, at_call) = complete_warp_calls(warp);
+            is_any_in_a_call |= at_call != 0;
+            lanes(ready).for_each(|lane| link(&warp[lane]));
         }
-    }
-}
-
-/// What a fiber runs: the current thread and those after it, until one of them has waited.
-unsafe extern "C" fn run_threads(arguments: *const u64) {
-    let (entry, first, count) = with_threads(|threads| (threads.entry, threads.current, threads.indices.len()));
-    for thread in first..count {
-        with_threads(|threads| threads.switch_to(thread, false));
-        // SAFETY: the launch checked the arguments against the kernel's signature.
-        unsafe { entry(arguments) };
-        if with_threads(|threads| threads.has_waited) {
-            return;
-        }
-    }
-}
-
-impl Threads<'_> {
-    #[inline(always)]
-    fn switch_to(&mut self, thread: usize, has_waited: bool) {
-        (self.current, self.builtins[0], self.has_waited) = (thread, self.indices[thread], has_waited);
-    }
-
-    #[inline(always)]
-    pub fn arrive_at_barrier(&mut self, predicate: bool) {
-        self.warps[self.current / WARP_SIZE].at_barrier |= 1 << (self.current % WARP_SIZE);
-        self.yes_so_far += u64::from(predicate);
-    }
-
-    #[inline(always)]
-    pub fn barrier_answer(&self, kind: Barrier) -> u64 {
-        kind.answer(self.last_barrier.0, self.last_barrier.1)
-    }
-
-    /// False when no thread was waiting.
-    fn release_barrier(&mut self) -> bool {
-        let mut waiting = 0;
-        for warp in &mut self.warps {
-            warp.ready = std::mem::take(&mut warp.at_barrier);
-            waiting += u64::from(warp.ready.count_ones());
-        }
-        self.last_barrier = (std::mem::take(&mut self.yes_so_far), waiting);
-        waiting > 0
-    }
-
-    #[inline(always)]
-    pub fn arrive_at_warp_call(&mut self, call: WarpCall, caller: Caller) {
-        self.warps[self.current / WARP_SIZE].at_call |= 1 << (self.current % WARP_SIZE);
-        self.calls[self.current] = (call, caller);
-    }
-
-    #[inline(always)]
-    pub fn warp_answer(&self) -> u64 {
-        self.answers[self.current]
-    }
-
-    /// The lanes that can run, once the calls whose lanes have all arrived or ended are complete.
-    fn take_ready(&mut self, warp: usize) -> u32 {
-        let Warp { mut ready, at_barrier, at_call } = self.warps[warp];
-        let (first_thread, mut waiting) = (warp * WARP_SIZE, at_call);
-        let calls = &self.calls[first_thread..];
-        while let Some((call, caller)) = lanes(waiting).next().map(|lane| calls[lane]) {
-            let meets = |&lane: &usize| call.meets(&calls[lane].0, caller == calls[lane].1);
-            let present: u32 = lanes(waiting).filter(meets).map(|lane| 1 << lane).sum();
-            waiting &= !present;
-            if call.mask & (at_barrier | at_call) & !present != 0 {
-                continue;
-            }
-            let ballot = lanes(present).map(|lane| u32::from(calls[lane].0.value != 0) << lane).sum();
-            for lane in lanes(present) {
-                let shuffled =
-                    || Some(calls[lane].0.source(lane)).filter(|&from| from < WARP_SIZE && present >> from & 1 == 1);
-                let answer = call.vote(present, ballot).or_else(|| shuffled().map(|from| calls[from].0.value));
-                self.answers[first_thread + lane] = answer.unwrap_or(UNDEFINED);
-            }
-            ready |= present;
-        }
-        if ready == 0 && at_call != 0 {
+        if !is_any_in_a_call {
+            self.threads.iter().filter(|thread| thread.state.get() == State::AtBarrier).for_each(link);
+            self.release_barrier();
+        } else if len == 0 {
             // A mask names a lane that will never come.
             self.watch.stray();
         }
-        self.warps[warp] = Warp { ready: 0, at_barrier, at_call: at_call & !ready };
-        ready
+        last.next.set(&self.scheduler);
+        len
+    }
+
+    fn release_barrier(&self) {
+        self.last_barrier.set((self.block.true_at_barrier.take(), self.block.at_barrier.take()));
     }
 
     #[inline(always)]
-    pub fn shared(&mut self, key: u64, bytes: usize) -> *mut u8 {
-        match self.shared.iter().find(|(known, _)| *known == key) {
-            Some((_, array)) => array.start(),
-            None => self.add_shared(key, bytes),
-        }
+    pub fn running(&self) -> *const Thread {
+        self.block.running.get()
+    }
+
+    pub fn barrier_answer(&self, kind: Barrier) -> u32 {
+        let (yes, waiting) = self.last_barrier.get();
+        kind.answer(yes.into(), waiting.into()) as u32
+    }
+
+    #[inline(always)]
+    pub fn shared(&self, key: u64, bytes: usize) -> *mut u8 {
+        let known = self.shared.borrow().iter().find(|(known, _)| *known == key).map(|(_, array)| array.start());
+        known.unwrap_or_else(|| self.add_shared(key, bytes))
     }
 
     #[cold]
-    fn add_shared(&mut self, key: u64, bytes: usize) -> *mut u8 {
+    fn add_shared(&self, key: u64, bytes: usize) -> *mut u8 {
         let Ok(array) = Mapping::new(bytes.max(self.launch.shared_bytes), MARGIN) else { self.watch.stray() };
         let start = array.start();
-        self.watch.uninterrupted(|| self.shared.push((key, array)));
+        self.watch.uninterrupted(|| self.shared.borrow_mut().push((key, array)));
         start
     }
 
-    pub fn fetch(&mut self, handle: u64, at: [f32; 2]) -> &[f32; 4] {
+    pub fn fetch(&self, handle: u64, at: [f32; 2]) -> *const [f32; 4] {
         let Some(texture) = self.textures.get(&handle) else { self.watch.stray() };
-        self.texel = texture.sample(at);
-        &self.texel
+        self.texel.set(texture.sample(at));
+        self.texel.as_ptr()
     }
 
-    pub fn print(&mut self, text: &CStr) {
-        self.watch.uninterrupted(|| self.printed.add(self.index, &text.to_string_lossy()));
+    pub fn print(&self, text: &CStr) {
+        self.watch.uninterrupted(|| self.printed.borrow_mut().add(self.index.get(), &text.to_string_lossy()));
     }
+}
+
+/// What a new stack starts in: it runs the threads that have not started, until one of them has had to wait.
+extern "C" fn run_threads() -> ! {
+    let block = current();
+    loop {
+        let thread = &block.threads[block.unstarted.replace(block.unstarted.get() + 1)];
+        let waits_before = block.waits_while_starting.get();
+        block.block.running.set(thread);
+        thread.next.set(&block.scheduler);
+        // SAFETY: the launch checked the arguments against the kernel's signature.
+        unsafe { (block.code.entry)(block.code.arguments as *const u64) };
+        thread.state.set(State::Ended);
+        if block.waits_while_starting.get() != waits_before || block.unstarted.get() == block.threads.len() {
+            // Nothing switches to a thread that has ended.
+            block.switch_from(thread);
+        }
+    }
+}
+
+/// Answers each call whose lanes have all arrived or ended. Returns those lanes, and all that were in a call.
+fn complete_warp_calls(warp: &[Thread]) -> (u32, u32) {
+    let lanes_in =
+        |state: State| (0..).zip(warp).map(|(lane, it)| u32::from(it.state.get() == state) << lane).sum::<u32>();
+    let at_call = lanes_in(State::AtWarpCall);
+    if at_call == 0 {
+        return (0, 0);
+    }
+    let (alive, mut waiting, mut ready) = (at_call | lanes_in(State::AtBarrier), at_call, 0);
+    while let Some(call) = lanes(waiting).next().map(|lane| warp[lane].call.get()) {
+        let (mut present, mut ballot, mut values) = (0, 0, [UNDEFINED; WARP_SIZE]);
+        // A kernel that asks which lanes are active is left unchecked only when no checked block has asked.
+        for lane in lanes(waiting).filter(|&lane| call.meets(&warp[lane].call.get(), true)) {
+            values[lane] = warp[lane].call.get().value;
+            (present, ballot) = (present | 1 << lane, ballot | u32::from(values[lane] != 0) << lane);
+        }
+        waiting &= !present;
+        if call.mask & alive & !present == 0 {
+            for lane in lanes(present) {
+                let own = warp[lane].call.get();
+                let value = call.vote(present, ballot).unwrap_or_else(|| values[own.source(lane) % WARP_SIZE]);
+                warp[lane].call.set(WarpCall { value, ..own });
+            }
+            ready |= present;
+        }
+    }
+    (ready, at_call)
 }

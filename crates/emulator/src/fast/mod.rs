@@ -1,7 +1,7 @@
 //! Runs blocks unchecked, on every core, from an optimised build of the same kernels.
 
+mod abi;
 mod block;
-mod hooks;
 mod supervisor;
 
 use std::{
@@ -18,7 +18,7 @@ use std::{
 use anyhow::{Context, Result, ensure};
 use module::FastBuild;
 
-use self::block::FastBlock;
+use self::block::{Code, FastBlock};
 pub use self::supervisor::Stray;
 use crate::{
     abi::VariableSpace,
@@ -39,6 +39,7 @@ static RUNNING: Mutex<()> = Mutex::new(());
 pub struct Library {
     library: libloading::Library,
     variables: Vec<Variable>,
+    switch_to_next: abi::Switch,
 }
 
 impl Library {
@@ -52,7 +53,7 @@ impl Library {
                 .with_context(|| format!("the build's files are not in {}; build again", folder.display()))?
                 .into_temp_path();
             let (compiler, arguments) = command.split_first().context("no compiler is named")?;
-            let output = Command::new(compiler).args(arguments).arg("-o").arg(&staged).output();
+            let output = Command::new(compiler).args(arguments).args(processor_flags()).arg("-o").arg(&staged).output();
             let output = output.with_context(|| format!("`{compiler}` could not be started"))?;
             ensure!(output.status.success(), "`{compiler}` failed:\n{}", String::from_utf8_lossy(&output.stderr));
             staged.persist(path)?;
@@ -60,8 +61,9 @@ impl Library {
         // SAFETY: as the caller promises, and `HOOKS` mirrors the table in fast.cpp.
         unsafe {
             let library = load_library(&fs::read(path)?, "the unchecked kernels")?;
-            let (variables, _) = program::attach(&library, &hooks::HOOKS)?;
-            Ok(Library { library, variables })
+            let (variables, _) = program::attach(&library, &abi::HOOKS)?;
+            let switch_to_next = *library.get("cuda100_switch_to_next")?;
+            Ok(Library { library, variables, switch_to_next })
         }
     }
 
@@ -70,6 +72,7 @@ impl Library {
         let _alone = RUNNING.lock().unwrap_or_else(PoisonError::into_inner);
         let entry = program::entry(&self.library, job.program.kernel_index(&job.kernel.name)?)?;
         let (launch, arguments, textures) = (job.launch, job.arguments.as_ptr() as u64, &job.device.textures);
+        let code = Code { entry, arguments, switch_to_next: self.switch_to_next };
         let workers = job.device.settings.cores.min(end).max(1);
         let per_turn = (THREADS_PER_TURN / launch.block.count()).min(end / workers / TURNS_PER_WORKER).max(1);
         let next = AtomicUsize::new(0);
@@ -78,7 +81,7 @@ impl Library {
             (first < end).then(|| first..end.min(first + per_turn))
         };
         let work = |watch: &supervisor::Watch| {
-            let mut block = FastBlock::new(launch, textures, entry, arguments, watch)?;
+            let block = FastBlock::new(launch, textures, code, watch)?;
             for index in std::iter::from_fn(take_turn).flatten().filter(|index| done.binary_search(index).is_err()) {
                 block.run(index);
             }
@@ -113,6 +116,16 @@ impl Library {
             }
         }
     }
+}
+
+/// Without these, rounding and fused multiply-add are library calls on x86-64. Any newer extension would bring
+/// registers that the switch of threads does not save.
+fn processor_flags() -> &'static [&'static str] {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma") {
+        return &["-mavx2", "-mfma"];
+    }
+    &[]
 }
 
 /// An argument or a variable points to a function or a variable of the checked library, which the other cannot share.

@@ -63,15 +63,17 @@ struct Pair([Record; 2]);
 impl Pair {
     #[inline(always)]
     fn add(&mut self, probe: &mut Probe<'_>) {
+        self.add_record(probe.record, |earlier| probe.follows(earlier));
+    }
+
+    #[inline(always)]
+    fn add_record(&mut self, new: Record, mut follows: impl FnMut(Record) -> bool) {
         let [latest, furthest] = self.0;
-        let new = probe.record;
-        let distance = |old: Record| (old.block != new.block, old.thread() ^ new.thread());
-        let kept = if probe.follows(furthest) || !probe.follows(latest) && distance(latest) > distance(furthest) {
-            latest
-        } else {
-            furthest
-        };
-        self.0 = [new, kept];
+        let distance = |old: Record| usize::from(old.block != new.block) << u16::BITS | old.thread() ^ new.thread();
+        if follows(furthest) || distance(latest) > distance(furthest) && !follows(latest) {
+            self.0[1] = latest;
+        }
+        self.0[0] = new;
     }
 
     #[inline(always)]
@@ -108,6 +110,23 @@ impl History {
             self.visit_rare(bytes, &mut copy);
             probe.rival = copy.rival;
         }
+    }
+
+    /// Records a plain access to the whole word, if barriers alone show that it is in order. Otherwise does nothing.
+    #[inline(always)]
+    pub fn visit_if_plain<const WRITES: bool>(&mut self, record: Record, order: &Order, is_shared: bool) -> bool {
+        let follows = |earlier: Record| order.precedes_without_flags(earlier, record.thread(), is_shared);
+        if self.rare.is_some() || order.has_flags() || !follows(self.write) {
+            return false;
+        }
+        if !WRITES {
+            self.reads.add_record(record, follows);
+        } else if self.reads.0.into_iter().all(follows) {
+            (self.write, self.reads) = (record, Pair::default());
+        } else {
+            return false;
+        }
+        true
     }
 
     #[inline(always)]

@@ -5,11 +5,12 @@
 mod history;
 mod knowledge;
 mod order;
+mod pool;
 mod shadow;
 
 pub use history::Probe;
 pub use order::Order;
-pub use shadow::{Contended, Shadow};
+pub use shadow::{Contended, Pages, Shadow};
 
 use crate::sites::SiteId;
 

@@ -71,21 +71,28 @@ impl Order {
         Record { time: self.now, block: self.block, thread_and_site: (thread as u32) << SITE_BITS | site }
     }
 
-    /// In shared memory, what an earlier block left behind is of no account.
     #[inline(always)]
     pub fn precedes(&mut self, earlier: Record, thread: usize, is_shared: bool) -> bool {
-        let other = earlier.thread();
+        self.precedes_without_flags(earlier, thread, is_shared)
+            || self.block_has_signals && self.knowledge.covers(self.signals[thread].acquired, earlier)
+    }
+
+    /// In shared memory, what an earlier block left behind is of no account.
+    #[inline(always)]
+    pub fn precedes_without_flags(&self, earlier: Record, thread: usize, is_shared: bool) -> bool {
         if earlier.time < self.last_barrier {
-            if is_shared || earlier.time == 0 || earlier.block == self.block {
-                return true;
-            }
-        } else if other == thread
-            || other / WARP_SIZE == thread / WARP_SIZE
-                && earlier.time < self.synced_with_lanes[thread][other % WARP_SIZE]
-        {
-            return true;
+            return is_shared || earlier.time == 0 || earlier.block == self.block;
         }
-        self.block_has_signals && self.knowledge.covers(self.signals[thread].acquired, earlier)
+        let other = earlier.thread();
+        let has_met =
+            || self.synced_with_lanes.get(thread).is_some_and(|lanes| earlier.time < lanes[other % WARP_SIZE]);
+        // Only `__syncwarp` and fences move the clock between barriers.
+        other == thread || earlier.time < self.now && other / WARP_SIZE == thread / WARP_SIZE && has_met()
+    }
+
+    #[inline(always)]
+    pub fn has_flags(&self) -> bool {
+        self.block_has_signals
     }
 
     /// Whether a flag that the thread has read and not yet fenced puts `earlier` before all but its plain reads.

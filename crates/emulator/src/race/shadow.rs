@@ -6,8 +6,9 @@
 
 use std::{
     cell::UnsafeCell,
+    mem::offset_of,
     ops::Range,
-    ptr,
+    ptr::{self, NonNull},
     sync::{
         OnceLock,
         atomic::{
@@ -20,6 +21,7 @@ use std::{
 use super::{
     Probe,
     history::{History, WORD_BYTES},
+    pool::Pool,
 };
 
 const PAGE_WORDS: usize = 256;
@@ -44,6 +46,7 @@ pub struct Shadow {
     data: *mut u8,
     written: *mut u8,
     len: usize,
+    pool: Pool<Page>,
     /// Most buffers that are live during a launch are never touched by it.
     pages: OnceLock<Box<[AtomicPtr<Page>]>>,
 }
@@ -53,9 +56,42 @@ unsafe impl Sync for Shadow {}
 // SAFETY: the pointers are to memory that outlives the launch.
 unsafe impl Send for Shadow {}
 
+/// A shadow's table of pages, for a caller that keeps it at hand.
+#[derive(Clone, Copy)]
+pub struct Pages(NonNull<AtomicPtr<Page>>);
+
+impl Pages {
+    /// The history of a word, which is first claimed for `block` if one is given. None when several blocks only read it.
+    /// An error also when the word has no page yet.
+    ///
+    /// # Safety
+    /// The word lies inside the shadow, which is still there. No block is given only where there is one worker.
+    #[inline(always)]
+    pub unsafe fn history<'a>(
+        self,
+        word: usize,
+        block: Option<u32>,
+        writes: bool,
+    ) -> Result<Option<&'a mut History>, Contended> {
+        // SAFETY: as the caller promises.
+        let page = unsafe { self.0.add(word / PAGE_WORDS).as_ref().load(Acquire).as_ref() }.ok_or(Contended)?;
+        let is_ours = match block {
+            Some(block) => claim(&page.owners[word % PAGE_WORDS], block, writes)?,
+            None => true,
+        };
+        // SAFETY: this worker's block owns the word, or there is no other worker.
+        Ok(is_ours.then(|| unsafe { &mut *page.histories[word % PAGE_WORDS].get() }))
+    }
+}
+
 impl Shadow {
+    /// None until a word has been visited.
+    pub fn pages(&self) -> Option<Pages> {
+        self.pages.get().map(|pages| Pages(NonNull::from(&pages[..]).cast()))
+    }
+
     pub fn new(data: u64, len: usize, written: *mut u8) -> Shadow {
-        Shadow { data: data as *mut u8, written, len, pages: OnceLock::new() }
+        Shadow { data: data as *mut u8, written, len, pool: Pool::default(), pages: OnceLock::new() }
     }
 
     /// `is_parallel` says that other workers may be using this shadow.
@@ -97,54 +133,37 @@ impl Shadow {
     #[cold]
     fn add_page(&self, index: usize, slot: &AtomicPtr<Page>) -> &Page {
         // SAFETY: zeros are an unowned word and an empty history.
-        let mut page = unsafe { Box::<Page>::new_zeroed().assume_init() };
-        for (live, saved, len) in self.saved_parts(index, &mut page) {
-            // SAFETY: no worker writes these bytes before their page exists, and if one does by now, this copy is dropped.
+        let page = unsafe { self.pool.add_zeroed() };
+        for (live, saved, len) in self.saved_parts(index, page) {
+            // SAFETY: no worker writes these bytes before their page exists, and if one does by now, this copy goes unused.
             unsafe { ptr::copy_nonoverlapping(live, saved, len) };
         }
-        let page = Box::into_raw(page);
-        // SAFETY: whichever page is in the slot stays there until the workers have ended, and the other is ours alone.
-        unsafe {
-            match slot.compare_exchange(ptr::null_mut(), page, AcqRel, Acquire) {
-                Ok(_) => &*page,
-                Err(first) => {
-                    drop(Box::from_raw(page));
-                    &*first
-                }
-            }
-        }
+        let installed = slot.compare_exchange(ptr::null_mut(), page, AcqRel, Acquire).err().unwrap_or(page);
+        // SAFETY: a page lives as long as the pool.
+        unsafe { &*installed }
     }
 
     /// Undoes everything that the launch wrote. No worker is running.
     pub fn restore(&mut self) {
-        for (index, mut page) in self.take_pages() {
-            for (live, saved, len) in self.saved_parts(index, &mut page) {
+        let pages = self.pages.get().into_iter().flatten().map(|slot| slot.load(Relaxed));
+        for (index, page) in pages.enumerate().filter(|(_, page)| !page.is_null()) {
+            for (live, saved, len) in self.saved_parts(index, page) {
                 // SAFETY: the reverse of the copy in `add_page`.
                 unsafe { ptr::copy_nonoverlapping(saved, live, len) };
             }
         }
     }
 
-    fn take_pages(&mut self) -> impl Iterator<Item = (usize, Box<Page>)> + use<> {
-        let pages = self.pages.take().into_iter().flatten().map(AtomicPtr::into_inner).enumerate();
-        // SAFETY: `add_page` made each from a box, and the table that held it is gone.
-        pages.filter(|(_, page)| !page.is_null()).map(|(index, page)| (index, unsafe { Box::from_raw(page) }))
-    }
-
-    fn saved_parts(&self, index: usize, page: &mut Page) -> impl Iterator<Item = (*mut u8, *mut u8, usize)> + use<> {
+    fn saved_parts(&self, index: usize, page: *mut Page) -> impl Iterator<Item = (*mut u8, *mut u8, usize)> + use<> {
         let start = index * PAGE_BYTES;
         let len = PAGE_BYTES.min(self.len - start);
-        let parts = [(self.data, page.data_before.as_mut_ptr()), (self.written, page.written_before.as_mut_ptr())];
+        let part = |offset: usize| page.cast::<u8>().wrapping_add(offset);
+        let parts =
+            [(self.data, part(offset_of!(Page, data_before))), (self.written, part(offset_of!(Page, written_before)))];
         parts
             .into_iter()
             .filter(|part| !part.0.is_null())
             .map(move |(live, saved)| (live.wrapping_add(start), saved, len))
-    }
-}
-
-impl Drop for Shadow {
-    fn drop(&mut self) {
-        self.take_pages().for_each(drop);
     }
 }
 

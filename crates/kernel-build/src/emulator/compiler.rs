@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::{Context, Result, bail, ensure};
 use module::FastBuild;
-use object::{Architecture, FileKind, Object};
+use object::FileKind;
 
 use super::{Options, support};
 use crate::{describe::Linked, headers, process};
@@ -150,11 +150,10 @@ impl<'a> Compiler<'a> {
             fs::remove_file(&library)?;
         }
         let mut command = self.command();
-        command.args(OPTIMISATION).arg(if self.is_clang() { "-Wno-c++11-narrowing" } else { "-Wno-narrowing" });
-        if object::File::parse(&*fs::read(self.scratch.join(KERNELS_OBJECT))?)?.architecture() == Architecture::X86_64 {
-            // Without this, rounding and fused multiply-add are library calls there.
-            command.arg("-march=native");
-        }
+        command.args(OPTIMISATION).args(match self.is_clang() {
+            true => &["-Wno-c++11-narrowing"][..],
+            false => &["-Wno-narrowing", "-fpeel-loops", "-finline-functions", "-finline-limit=400"],
+        });
         command.arg("-shared").arg("-include").arg(self.scratch.join(KERNELS_SOURCE));
         command.arg(self.scratch.join(headers::FAST_RUNTIME)).args(arithmetic);
         let words = [command.get_program()].into_iter().chain(command.get_args());
