@@ -223,3 +223,46 @@ fn constexpr_host_functions_need_nvccs_option() {
     probe(source, "k", "-- 64").gives(2, "My Kernel.CU:2: error: `std::min` runs only on the host");
     probe(source, "k", "--expt-relaxed-constexpr -- 64").gives(0, "no faults");
 }
+
+#[test]
+fn an_atomic_for_one_block_races_with_another_block() {
+    let folder = Folder::new();
+    folder.write("count.cu", "__global__ void count(int* total) { atomicAdd_block(total, 1); }\n");
+    let probe = |grid: &str| {
+        folder.xtask(&[
+            "probe",
+            "count.cu",
+            "--arch=sm_60",
+            "--kernel=count",
+            "--grid",
+            grid,
+            "--block=64",
+            "--",
+            "zeros:1",
+        ])
+    };
+    probe("1").gives(0, "no faults");
+    probe("2").gives(1, "atomic only within its block");
+}
+
+#[test]
+fn a_slow_launch_is_sampled_unless_all_is_asked_for() {
+    let folder = Folder::new();
+    let kernel = "__global__ void sum(float* v) { float s = 0; for (int k = 0; k < 4000; ++k) s += k; v[blockIdx.x * 32 + threadIdx.x] = s; }\n";
+    folder.write("sum.cu", kernel);
+    let probe = |check: &str| {
+        folder.xtask(&[
+            "probe",
+            "sum.cu",
+            "--kernel=sum",
+            "--grid=1200",
+            "--block=32",
+            "--format=json",
+            check,
+            "--",
+            "38400",
+        ])
+    };
+    probe("--check=all").gives(0, "\"checked_blocks\": 1200");
+    assert!(!probe("--check=sample").gives(0, "\"blocks\": 1200").stdout.contains("\"checked_blocks\": 1200"));
+}

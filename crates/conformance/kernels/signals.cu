@@ -99,6 +99,26 @@ KERNEL(first_block_assumed_to_start_first) {
   out[blockIdx.x] = in[blocks_behind];  // fault
 }
 
+// Right in a grid that the chip holds all at once, and a gamble in any other.
+__device__ void wait_for_the_block_before(float* out) {
+  while (blockIdx.x > 0 && mailbox[blockIdx.x - 1] == 0) continue;  // fault
+  mailbox[blockIdx.x] = 1;
+  out[blockIdx.x] = 1;
+}
+
+KERNEL(few_blocks_wait_in_a_row) { wait_for_the_block_before(out); }
+
+KERNEL(many_blocks_wait_in_a_row) { wait_for_the_block_before(out); }
+
+KERNEL(one_warp_takes_the_lock_with_no_fence) {
+  if (threadIdx.x % 32 != 0) return;
+  while (atomicCAS(&lock, 0, 1) != 0) continue;
+  if (threadIdx.x > 0) __threadfence_block();
+  out[0] += in[0];  // fault
+  __threadfence_block();
+  atomicExch(&lock, 0);
+}
+
 KERNEL(fence_as_a_grid_barrier) {
   atomicAdd(partials, in[blockIdx.x]);
   __threadfence();

@@ -10,6 +10,7 @@ use std::{
 };
 
 use anyhow::{Context, Result, anyhow, bail};
+use hardware::WARP_SIZE;
 use module::Kernel;
 
 use crate::{
@@ -50,6 +51,17 @@ impl Blocks<'_> {
     }
 }
 
+#[derive(Clone, Copy)]
+pub struct Order {
+    blocks: BlockOrder,
+    pub warps: BlockOrder,
+}
+
+impl Order {
+    const FORWARD: Order = Order { blocks: BlockOrder::Ascending, warps: BlockOrder::Ascending };
+    const BACKWARD: Order = Order { blocks: BlockOrder::Descending, warps: BlockOrder::Descending };
+}
+
 /// One attempt at those blocks, shared by its workers.
 pub struct Pass<'a> {
     pub program: &'a Program,
@@ -63,7 +75,7 @@ pub struct Pass<'a> {
     /// Gives up at the first fault, and at the first sign that two blocks affect each other.
     pub is_optimistic: bool,
     pub is_abandoned: AtomicBool,
-    order: BlockOrder,
+    pub order: Order,
     next_turn: AtomicUsize,
     /// The most work that the blocks may take together, and what they have taken.
     cap: u64,
@@ -77,51 +89,45 @@ pub fn check(job: &Job<'_>, blocks: Blocks<'_>) -> Result<Findings> {
 
 /// None when the blocks would take more work than `cap`. Memory is then as it was.
 pub fn check_within(job: &Job<'_>, blocks: Blocks<'_>, cap: u64) -> Result<Option<Findings>> {
-    let pinned_order = job.device.settings.block_order;
-    let (mut is_optimistic, mut trusts_const, mut order) = (true, true, pinned_order.unwrap_or(BlockOrder::Ascending));
-    let mut earlier_work = 0;
-    loop {
-        let pass = Pass::new(job, blocks, order, [is_optimistic, trusts_const], cap);
-        let mut findings = pass.run(job)?;
-        let is_abandoned = pass.is_abandoned.load(Relaxed);
-        let is_first_of_two = pinned_order.is_none() && order == BlockOrder::Ascending && blocks.len() > 1;
-        let needs_other_order =
-            is_first_of_two && !is_optimistic && findings.heeds_block_order && findings.faults.is_empty();
-        if !is_abandoned && !needs_other_order {
-            findings.work.total += earlier_work;
-            if pinned_order.is_none() && order == BlockOrder::Descending {
-                findings.faults.iter_mut().for_each(|fault| fault.message += ", when the blocks start last to first");
-            }
-            return Ok(Some(findings));
-        }
-        if pass.undo() {
-            return Ok(None);
-        }
-        match (is_abandoned, is_optimistic, trusts_const) {
-            (false, ..) => (order, earlier_work) = (BlockOrder::Descending, findings.work.total),
-            (true, true, _) => is_optimistic = false,
-            (true, false, true) => trusts_const = false,
-            (true, false, false) => {
-                bail!("the emulator could not finish `{}`; please report this kernel", job.kernel.name)
-            }
-        }
+    let run = |order: Order| check_in_order(job, blocks, order, cap);
+    if let Some(pinned) = job.device.settings.block_order {
+        return Ok(run(Order { blocks: pinned, warps: BlockOrder::Ascending })?.map(|(findings, _)| findings));
     }
+    // Blocks that the chip holds all at once may wait for each other, which only one order at most lets them do here.
+    let (chip, launch) = (job.device.settings.chip, job.launch);
+    let resident = chip.blocks_per_sm.min(chip.threads_per_sm / launch.block.count().next_multiple_of(WARP_SIZE));
+    let is_held_up = |findings: &Findings| findings.waits_in_vain && (2..=resident).contains(&launch.grid.count());
+
+    let Some((first, pass)) = run(Order::FORWARD)? else { return Ok(None) };
+    let heeds_order = first.has_fences || first.acts_on_other_blocks && !pass.is_optimistic;
+    if !is_held_up(&first) && (!heeds_order || !first.faults.is_empty()) {
+        return Ok(Some(first));
+    }
+    pass.undo();
+    let Some((mut second, pass)) = run(Order::BACKWARD)? else { return Ok(None) };
+    if is_held_up(&second) {
+        pass.undo();
+        return Ok(run(Order::FORWARD)?.map(|(findings, _)| findings));
+    }
+    second.work.total += first.work.total;
+    second.faults.iter_mut().for_each(|fault| fault.message += ", when blocks and warps start last to first");
+    Ok(Some(second))
 }
 
-impl<'a> Pass<'a> {
-    fn new(
-        job: &'a Job<'a>,
-        blocks: Blocks<'a>,
-        order: BlockOrder,
-        [is_optimistic, trusts_const]: [bool; 2],
-        cap: u64,
-    ) -> Pass<'a> {
+/// Returns the pass that ran to its end too, by which it can be undone.
+fn check_in_order<'a>(
+    job: &'a Job<'a>,
+    blocks: Blocks<'a>,
+    order: Order,
+    cap: u64,
+) -> Result<Option<(Findings, Pass<'a>)>> {
+    for (is_optimistic, trusts_const) in [(true, true), (false, true), (false, false)] {
         let Job { device, program, kernel, launch, values, .. } = *job;
         let mut regions = region::visible(device, program, kernel, values, trusts_const);
         regions.push(Region::private(job.arguments.as_ptr() as u64, size_of_val(&job.arguments[..])));
         let (settings, textures) = (device.settings, &device.textures);
         let (is_abandoned, next_turn, spent, is_too_slow) = Default::default();
-        Pass {
+        let pass = Pass {
             program,
             kernel,
             values,
@@ -137,9 +143,22 @@ impl<'a> Pass<'a> {
             cap,
             spent,
             is_too_slow,
+        };
+
+        let findings = pass.run(job)?;
+        if !pass.is_abandoned.load(Relaxed) {
+            return Ok(Some((findings, pass)));
+        }
+        let is_too_slow = pass.is_too_slow.load(Relaxed);
+        pass.undo();
+        if is_too_slow {
+            return Ok(None);
         }
     }
+    bail!("the emulator could not finish `{}`; please report this kernel", job.kernel.name)
+}
 
+impl Pass<'_> {
     fn run(&self, job: &Job<'_>) -> Result<Findings> {
         let (entry, arguments) = (job.entry, job.arguments.as_ptr() as u64);
         let work = |mut ticker: Option<Ticker<'_>>| {
@@ -174,10 +193,7 @@ impl<'a> Pass<'a> {
 
     fn take_slot(&self) -> Option<usize> {
         let (turn, blocks) = (self.next_turn.fetch_add(1, Relaxed), self.blocks.len());
-        (turn < blocks).then(|| match self.order {
-            BlockOrder::Ascending => turn,
-            BlockOrder::Descending => blocks - 1 - turn,
-        })
+        (turn < blocks).then(|| self.order.blocks.nth(turn, blocks))
     }
 
     /// Takes the first block, as far as it has come, for a measure of them all.
@@ -199,11 +215,10 @@ impl<'a> Pass<'a> {
         self.is_abandoned.store(true, Relaxed);
     }
 
-    /// Puts memory back as it was. True if the pass was too slow.
-    fn undo(self) -> bool {
+    /// Puts memory back as it was.
+    fn undo(self) {
         for mut shadow in self.regions.into_iter().filter_map(|region| Arc::into_inner(region.shadow?)) {
             shadow.restore();
         }
-        self.is_too_slow.into_inner()
     }
 }

@@ -13,6 +13,16 @@ pub enum BlockOrder {
     Descending,
 }
 
+impl BlockOrder {
+    /// Which of `count` has this turn.
+    pub(crate) fn nth(self, turn: usize, count: usize) -> usize {
+        match self {
+            BlockOrder::Ascending => turn,
+            BlockOrder::Descending => count - 1 - turn,
+        }
+    }
+}
+
 /// Which blocks are checked. Every block computes either way.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Checking {

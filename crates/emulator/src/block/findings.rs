@@ -28,7 +28,10 @@ pub struct Findings {
     /// A thread was stopped, where a GPU would end the whole launch.
     pub has_casualty: bool,
     /// Another order of blocks could take some thread another way.
-    pub heeds_block_order: bool,
+    pub acts_on_other_blocks: bool,
+    pub has_fences: bool,
+    /// A thread waited for a value until its block ran out of work.
+    pub waits_in_vain: bool,
     pub needs_interleaving: bool,
 }
 
@@ -52,7 +55,9 @@ impl Findings {
         self.footprint.merge(other.footprint);
         self.work.merge(other.work);
         self.has_casualty |= other.has_casualty;
-        self.heeds_block_order |= other.heeds_block_order;
+        self.acts_on_other_blocks |= other.acts_on_other_blocks;
+        self.has_fences |= other.has_fences;
+        self.waits_in_vain |= other.waits_in_vain;
         self.needs_interleaving |= other.needs_interleaving;
     }
 }
@@ -229,7 +234,9 @@ impl Block<'_> {
             faults,
             allowed,
             profile,
-            heeds_block_order: !self.log.entries.is_empty() || self.acts_on_other_blocks(),
+            has_fences: self.order.has_seen_a_fence(),
+            waits_in_vain: self.progress.waits_in_vain,
+            acts_on_other_blocks: !self.log.entries.is_empty() || self.acts_on_other_blocks(),
             needs_interleaving: self.progress.needs_interleaving,
             footprint: self.counters.footprint.unwrap_or_default(),
             printed: self.log.printed,

@@ -82,12 +82,11 @@ impl Block<'_> {
         commutes && (before.ends_with([';', '{', '}']) || is_after_condition)
     }
 
-    /// Some thread may act on a value in global memory that another block wrote, or be let past a race by one.
+    /// Some thread may act on a value in global memory that another block wrote.
     pub(super) fn acts_on_other_blocks(&self) -> bool {
         let mut sites =
             self.sites.all().iter().filter(|it| it.access == Access::VolatileLoad || it.is_result_used == Some(true));
-        self.order.has_seen_a_fence()
-            || sites.any(|site| self.regions.get(site.region).is_some_and(|region| region.space == Space::Global))
+        sites.any(|site| self.regions.get(site.region).is_some_and(|region| region.space == Space::Global))
     }
 
     /// The kernel's own lines, as far as their layout shows where it ends.

@@ -58,6 +58,7 @@ pub struct Progress {
     pub accesses: u64,
     /// Threads of one block have waited for each other or relied on running in step, so their interleaving matters.
     pub needs_interleaving: bool,
+    pub waits_in_vain: bool,
     spent: u64,
     budget: u64,
     /// The outermost loop still turning as the budget ran out: its call depth, its line count negated, its site.
@@ -71,6 +72,7 @@ impl Progress {
         Progress {
             accesses: 0,
             needs_interleaving: false,
+            waits_in_vain: false,
             spent: 0,
             budget: if is_optimistic { budget / 4 } else { budget },
             endless: None,
@@ -228,6 +230,7 @@ impl Block<'_> {
     fn timeout(&mut self, caller: Caller) -> Flow {
         let site = self.progress.endless.map_or(self.site(caller), |(.., site)| site);
         let is_waiting = self.thread().poll.is_waiting();
+        self.progress.waits_in_vain = is_waiting;
         self.report(FaultKind::Timeout, site, |block| match is_waiting {
             true => Finding::new(
                 format!("{} waits for a value that never comes", block.me()),

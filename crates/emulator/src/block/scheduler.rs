@@ -10,8 +10,8 @@ impl Block<'_> {
         self.start(slot);
         let warps = self.threads.len().div_ceil(WARP_SIZE);
         while !self.is_halted() {
-            for warp in 0..warps {
-                self.run_warp(warp, fibers);
+            for turn in 0..warps {
+                self.run_warp(self.pass.order.warps.nth(turn, warps), fibers);
                 self.pass.watch_pace(slot, self.progress.spent());
             }
             if !self.wake_preempted() && !self.break_stuck_warp_calls() && !self.release_barrier() {
