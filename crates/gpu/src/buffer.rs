@@ -3,7 +3,7 @@ use std::marker::PhantomData;
 use anyhow::{Context, Result, ensure};
 use module::Module;
 
-use crate::{DeviceMut, DevicePtr, Gpu, Pod};
+use crate::{CouldNotRun, DeviceMut, DevicePtr, Gpu, Pod};
 
 /// An array in device memory, freed when dropped. It starts at a multiple of 256 bytes.
 pub struct Buffer<T> {
@@ -16,7 +16,9 @@ pub struct Buffer<T> {
 impl<T: Pod> Buffer<T> {
     pub(crate) fn new(gpu: &Gpu, len: usize) -> Result<Buffer<T>> {
         let address = gpu.device().alloc(len.saturating_mul(size_of::<T>()), size_of::<T>());
-        let address = address.with_context(|| format!("could not allocate {len} elements; use a smaller size"))?;
+        let address =
+            address.with_context(|| CouldNotRun(format!("could not allocate {len} elements; use a smaller size")))?;
+        gpu.inspection().buffers.borrow_mut().insert(address, len * size_of::<T>());
         Ok(Buffer { gpu: gpu.clone(), address, len, element: PhantomData })
     }
 
@@ -72,6 +74,7 @@ impl<T: Pod> Buffer<T> {
 
 impl<T> Drop for Buffer<T> {
     fn drop(&mut self) {
+        self.gpu.inspection().buffers.borrow_mut().remove(&self.address);
         self.gpu.device().free(self.address);
     }
 }

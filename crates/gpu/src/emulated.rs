@@ -15,7 +15,7 @@ use hardware::{Chip, Dim3, texture::Sampler};
 use module::Module;
 
 use crate::{
-    DeviceInfo, KernelAttributes, Launch,
+    CouldNotRun, DeviceInfo, KernelAttributes, Launch,
     attributes::Attributes,
     device::{Device, Handle},
     host_memory::{Addresses, HostMemory, Kind},
@@ -106,7 +106,8 @@ impl Emulated {
             return Ok(program.clone());
         }
         // SAFETY: a `Module` comes from kernel-build's bindings.
-        let program = unsafe { Program::load_embedded(module) }.with_context(|| format!("loading {}", module.name))?;
+        let program = unsafe { Program::load_embedded(module) }
+            .with_context(|| CouldNotRun(format!("loading {}", module.name)))?;
         let program = self.device.borrow_mut().add_program(program);
         programs.push((module, program.clone()));
         Ok(program)
@@ -161,7 +162,7 @@ impl Device for Emulated {
         let shape = emulator::Launch { grid: launch.grid, block: launch.block, shared_bytes: launch.shared_bytes };
         let outcome = self.device.borrow_mut().launch(&program, kernel, shape, arguments);
         let Outcome { faults, profile, printed, work, coverage, .. } =
-            outcome.with_context(|| format!("could not emulate `{kernel}`"))?;
+            outcome.with_context(|| CouldNotRun(format!("could not emulate `{kernel}`")))?;
         if let Some(kept) = &mut *self.kept.borrow_mut() {
             kept.push(Launched {
                 module,

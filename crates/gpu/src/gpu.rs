@@ -10,11 +10,12 @@ use hardware::Arch;
 use module::Module;
 
 use crate::{
-    Backend, Buffer, DeviceInfo, Launch, Pod, Substitute,
+    Backend, Buffer, Call, DeviceInfo, Launch, Pod, Substitute,
     cuda::{self, Cuda},
     device::Device,
     emulated::{Emulated, Launched},
     host_visible::Ledger,
+    inspect::Inspection,
 };
 
 /// A GPU, real or emulated. Clones are handles to the same one. It stays on the thread that opened it.
@@ -27,6 +28,7 @@ struct Shared {
     transfer_time: Cell<Duration>,
     ledger: Ledger,
     substitute: RefCell<Option<Substitute>>,
+    inspection: Inspection,
 }
 
 enum BackEnd {
@@ -45,12 +47,12 @@ impl Gpu {
             }
             _ => BackEnd::Emulated(Box::default()),
         };
-        let (waits_after_launch, transfer_time, ledger, substitute) = Default::default();
-        Ok(Gpu(Rc::new(Shared { back_end, waits_after_launch, transfer_time, ledger, substitute })))
+        let (waits_after_launch, transfer_time, ledger, substitute, inspection) = Default::default();
+        Ok(Gpu(Rc::new(Shared { back_end, waits_after_launch, transfer_time, ledger, substitute, inspection })))
     }
 
     pub fn info(&self) -> &DeviceInfo {
-        self.device().info()
+        self.0.inspection.pretended.get().unwrap_or_else(|| self.device().info())
     }
 
     pub fn is_emulated(&self) -> bool {
@@ -108,6 +110,20 @@ impl Gpu {
         if launch.grid.count() == 0 {
             return Ok(());
         }
+        let (call, inspector) =
+            (Call { module, kernel, launch, arguments }, self.0.inspection.inspector.borrow().clone());
+        match inspector {
+            Some(inspector) => inspector(self, call),
+            // SAFETY: as the caller promises.
+            None => unsafe { self.launch_uninspected(&call) },
+        }
+    }
+
+    /// How [an inspector](Self::inspect_launches) makes the launch that it was handed.
+    ///
+    /// # Safety
+    /// As for [`launch`](Self::launch).
+    pub unsafe fn launch_uninspected(&self, &Call { module, kernel, launch, arguments }: &Call<'_>) -> Result<()> {
         self.ledger().admit_launch(kernel)?;
         let module = self.module_for(module, Some(kernel));
         // SAFETY: as the caller promises, and as whoever chose a substitute did.
@@ -214,6 +230,10 @@ impl Gpu {
     /// Where a kernel of `module` is taken from, or with None its variables.
     pub(crate) fn module_for(&self, module: &'static Module, kernel: Option<&str>) -> &'static Module {
         self.0.substitute.borrow().as_ref().filter(|it| it.replaces(module, kernel)).map_or(module, |it| it.module)
+    }
+
+    pub(crate) fn inspection(&self) -> &Inspection {
+        &self.0.inspection
     }
 
     pub(crate) fn ledger(&self) -> &Ledger {

@@ -6,6 +6,7 @@ mod attributes;
 mod backend;
 mod buffer;
 mod copies;
+mod could_not_run;
 mod cuda;
 mod device;
 mod emulated;
@@ -13,6 +14,7 @@ mod gpu;
 mod half;
 mod host_memory;
 mod host_visible;
+mod inspect;
 mod launch;
 mod pinned;
 mod pointer;
@@ -34,12 +36,14 @@ pub use crate::{
     backend::{BACKEND_VARIABLE, Backend},
     buffer::{Buffer, Variable},
     copies::Copies,
+    could_not_run::CouldNotRun,
     cuda::DriverError,
     device::DeviceInfo,
     emulated::Launched,
     gpu::Gpu,
     half::Half,
     host_visible::HostVisible,
+    inspect::Call,
     launch::{Integer, Launch},
     pinned::Pinned,
     pointer::{DeviceMut, DevicePtr},

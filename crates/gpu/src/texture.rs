@@ -3,7 +3,7 @@ use std::marker::PhantomData;
 use anyhow::{Context, Result, ensure};
 use hardware::texture::{AddressMode, Sampler};
 
-use crate::{Gpu, Pod};
+use crate::{CouldNotRun, Gpu, Pod};
 
 /// The width and the height that every chip from the Nano's on allows.
 const MOST_TEXELS_ACROSS: usize = 65_536;
@@ -79,8 +79,9 @@ impl<T: Texel> Texture<T> {
         let (size, bytes, mut object) = ([width, height], bytemuck::cast_slice(texels), TextureObject::default());
         if !texels.is_empty() {
             let texels = Texels { size, channel: T::CHANNEL, channels: T::CHANNELS, bytes };
-            gpu.transfer(|device| device.new_texture(texels, sampler).map(|made| object = made))
-                .with_context(|| format!("could not make a {width} × {height} texture; use a smaller size"))?;
+            gpu.transfer(|device| device.new_texture(texels, sampler).map(|made| object = made)).with_context(
+                || CouldNotRun(format!("could not make a {width} × {height} texture; use a smaller size")),
+            )?;
         }
         Ok(Texture { gpu: gpu.clone(), object, size, texel: PhantomData })
     }
