@@ -1,7 +1,7 @@
 //! Day 1: `sum = a + b`.
 
 use gpu::{Buffer, Gpu, Launch};
-use harness::{Ladder, Result, Sizes, Source, Step, Tolerance, Work, ensure, expect_close, steps};
+use harness::{Ladder, Output, Result, Sizes, Source, Step, Tolerance, Work, ensure, steps};
 
 use self::kernels::{BLOCK_SIZE, VECTOR_WIDTH};
 
@@ -76,6 +76,6 @@ impl Ladder for VectorAdd {
     }
 
     fn verify(&self, expected: &Vec<f64>) -> Result<()> {
-        expect_close(&self.sum.download()?, expected, Tolerance::roundings(1, "one addition"))
+        Output::vector("sum").expect_close(&self.sum.download()?, expected, Tolerance::roundings(1, "one addition"))
     }
 }

@@ -4,7 +4,7 @@ mod matrix;
 
 use day001::VectorAdd;
 use gpu::{Chip, Gpu, Launch};
-use harness::{Ladder, Result, Sizes, Source, Step, Tolerance, Work, ensure, expect_close, steps};
+use harness::{Ladder, Output, Result, Sizes, Source, Step, Tolerance, Work, ensure, steps};
 
 use self::kernels::{BLOCK_SIZE, BLOCK_WIDTH, VECTOR_WIDTH};
 pub use self::matrix::Matrix;
@@ -93,6 +93,10 @@ impl Ladder for MatrixAdd {
     }
 
     fn verify(&self, expected: &Vec<f64>) -> Result<()> {
-        expect_close(&self.sum.download()?, expected, Tolerance::roundings(1, "one addition"))
+        Output::matrix("sum", self.sum.shape()[1]).expect_close(
+            &self.sum.download()?,
+            expected,
+            Tolerance::roundings(1, "one addition"),
+        )
     }
 }

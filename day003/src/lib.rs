@@ -4,7 +4,7 @@ mod chart;
 mod roofline;
 
 use gpu::{Buffer, DeviceInfo, Gpu, Launch};
-use harness::{Result, Source, Table, ensure, expect_equal, units};
+use harness::{Output, Result, Source, Table, ensure, units};
 
 use self::kernels::BLOCK_SIZE;
 pub use self::roofline::{Point, Roofline};
@@ -54,7 +54,8 @@ pub fn check(gpu: &Gpu, repeats: usize, n: usize) -> Result<()> {
     let (values, mut output) = (random_vectors(n), gpu.alloc(n)?);
     repeat_multiply_add(gpu, repeats, &gpu.upload(&values)?, &mut output)?;
     let repeat = |value: f32| (0..repeats).fold(value, |value, _| value.mul_add(SCALE, SHIFT));
-    expect_equal(&output.download()?, &values.iter().map(|four| four.map(repeat)).collect::<Vec<_>>())
+    Output::vector("out")
+        .expect_equal(&output.download()?, &values.iter().map(|four| four.map(repeat)).collect::<Vec<_>>())
 }
 
 fn random_vectors(n: usize) -> Vec<[f32; 4]> {

@@ -3,7 +3,7 @@
 mod methods;
 
 use gpu::{Buffer, Gpu, Launch};
-use harness::{Ladder, Lesson, Result, Sizes, Source, Step, Tolerance, Work, Yardstick, ensure, expect_close, steps};
+use harness::{Ladder, Lesson, Output, Result, Sizes, Source, Step, Tolerance, Work, Yardstick, ensure, steps};
 use yardsticks::Cublas;
 
 use self::kernels::{BLOCK_SIZE, VECTOR_WIDTH};
@@ -73,7 +73,7 @@ impl Ladder for Saxpy {
     fn verify(&self, expected: &Vec<f64>) -> Result<()> {
         let tolerance =
             Tolerance::absolute(3.0 * Tolerance::F32_ROUNDING, "rounding a product below 2 and a sum below 4");
-        expect_close(&self.y.download()?, expected, tolerance)
+        Output::vector("y").expect_close(&self.y.download()?, expected, tolerance)
     }
 
     fn yardsticks() -> Vec<Yardstick<Self>> {

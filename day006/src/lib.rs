@@ -1,7 +1,7 @@
 //! Day 6: a colour picture in, a grey one out.
 
 use gpu::{Buffer, Gpu, Launch};
-use harness::{Ladder, Result, Sizes, Source, Step, Work, ensure, expect_equal, steps};
+use harness::{Ladder, Output, Result, Sizes, Source, Step, Work, ensure, steps};
 use pictures::{Draws, Filters, Picture};
 
 use self::kernels::{BLOCK_SIZE, CHANNELS};
@@ -73,6 +73,11 @@ impl Ladder for Grey {
         Work::moving::<u8>((CHANNELS + 1) * width * height)
     }
 
+    /// The default would count channels, where the kernels count pixels.
+    fn long_trial() -> Option<[usize; 2]> {
+        Some([259, 257])
+    }
+
     fn largest_buffer([width, height]: [usize; 2]) -> usize {
         width.saturating_mul(height).saturating_mul(CHANNELS)
     }
@@ -95,7 +100,7 @@ impl Ladder for Grey {
     }
 
     fn verify(&self, expected: &Vec<u8>) -> Result<()> {
-        expect_equal(&self.grey.download()?, expected)
+        Output::matrix("grey", self.size[0]).expect_equal(&self.grey.download()?, expected)
     }
 }
 

@@ -4,7 +4,7 @@ mod lanes;
 mod view;
 
 use gpu::{Buffer, Chip, Gpu, Launch};
-use harness::{Ladder, Lesson, Result, Sizes, Source, Step, Work, Yardstick, ensure, expect_equal, steps};
+use harness::{Ladder, Lesson, Output, Result, Sizes, Source, Step, Work, Yardstick, ensure, steps};
 use pictures::{Draws, Picture, Rgba};
 
 use self::kernels::{BLOCK_SIZE, MOST_TURNS};
@@ -96,7 +96,9 @@ impl Ladder for Mandelbrot {
 
     fn verify(&self, (pixels, expected): &Self::Expected) -> Result<()> {
         let turns = self.turns.download()?;
-        expect_equal(&pixels.iter().map(|&pixel| turns[pixel]).collect::<Vec<_>>(), expected)?;
+        Output::matrix("turns", self.view.size()[0])
+            .sampled_at(pixels)
+            .expect_equal(&pixels.iter().map(|&pixel| turns[pixel]).collect::<Vec<_>>(), expected)?;
         ensure!(turns.iter().all(|&count| count >= 0), "some pixels were never written");
         Ok(())
     }

@@ -3,9 +3,7 @@
 pub mod exact;
 
 use gpu::{Buffer, Gpu, Launch};
-use harness::{
-    Ladder, Lesson, Result, Sizes, Source, Step, Tolerance, Work, ensure, expect_close, sample_indices, steps,
-};
+use harness::{Ladder, Lesson, Output, Result, Sizes, Source, Step, Tolerance, Work, ensure, sample_indices, steps};
 
 use self::kernels::{BLOCK_SIZE, VECTOR_WIDTH};
 
@@ -119,7 +117,7 @@ impl Ladder for Layer {
         for (name, buffer, expected, tolerance) in [("y", &self.y, y, FORWARD), ("dx", &self.dx, dx, BACKWARD)] {
             let actual = buffer.download()?;
             let sample: Vec<f32> = indices.iter().map(|&i| actual[i]).collect();
-            expect_close(&sample, expected, tolerance).map_err(|error| error.context(name))?;
+            Output::vector(name).sampled_at(indices).expect_close(&sample, expected, tolerance)?;
             ensure!(
                 !actual.iter().any(|value| value.is_nan()),
                 "{name} holds a NaN, so part may never have been written"

@@ -2,7 +2,7 @@
 
 use day002::{Matrix, MatrixAdd};
 use gpu::{DeviceMut, DevicePtr, Gpu, Launch};
-use harness::{Ladder, Result, Sizes, Source, Step, Tolerance, Work, expect_close, steps};
+use harness::{Ladder, Output, Result, Sizes, Source, Step, Tolerance, Work, steps};
 
 use self::kernels::{BLOCK_SIZE, VECTOR_WIDTH};
 
@@ -107,6 +107,10 @@ impl Ladder for Layer {
 
     fn verify(&self, expected: &Vec<f64>) -> Result<()> {
         let reason = "10 roundings of a product of up to 16, which the residual may cancel";
-        expect_close(&self.out.download()?, expected, Tolerance::absolute(160.0 * Tolerance::F32_ROUNDING, reason))
+        Output::matrix("out", self.out.shape()[1]).expect_close(
+            &self.out.download()?,
+            expected,
+            Tolerance::absolute(160.0 * Tolerance::F32_ROUNDING, reason),
+        )
     }
 }

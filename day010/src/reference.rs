@@ -1,6 +1,6 @@
 //! A product on the host: its operands, its right answer, and how close a result must come.
 
-use harness::{Result, Source, Tolerance, ensure, expect_close, sample_indices};
+use harness::{Output, Result, Source, Tolerance, ensure, sample_indices};
 
 /// A larger product is checked only where this many of its rows cross this many of its columns.
 const LINES_SAMPLED: usize = 256;
@@ -66,13 +66,18 @@ impl Expected {
 
     /// `c` is the whole result, row-major.
     pub fn check(&self, c: &[f32], tolerance: Tolerance) -> Result<()> {
+        self.check_as("c", c, tolerance)
+    }
+
+    /// For a kernel that has another name for the result.
+    pub fn check_as(&self, name: &str, c: &[f32], tolerance: Tolerance) -> Result<()> {
         let [m, n, _] = self.shape;
         ensure!(c.len() == m * n, "{} values do not make a {m} × {n} matrix", c.len());
-        let crossings = self.rows.iter().flat_map(|row| self.cols.iter().map(move |col| c[row * n + col]));
-        let context = || format!("checking {} rows and {} columns of c", self.rows.len(), self.cols.len());
-        expect_close(&crossings.collect::<Vec<_>>(), &self.values, tolerance).map_err(|it| it.context(context()))?;
-        let unwritten = c.iter().position(|value| value.is_nan());
-        unwritten
-            .map_or(Ok(()), |at| harness::bail!("c[{}][{}] is NaN, so it may never have been written", at / n, at % n))
+        let crossings: Vec<usize> =
+            self.rows.iter().flat_map(|row| self.cols.iter().map(move |col| row * n + col)).collect();
+        let sample: Vec<f32> = crossings.iter().map(|&at| c[at]).collect();
+        Output::matrix(name, n).sampled_at(&crossings).expect_close(&sample, &self.values, tolerance)?;
+        let Some(at) = c.iter().position(|value| value.is_nan()) else { return Ok(()) };
+        harness::bail!("in `{name}`, row {}, column {} is NaN, so it may never have been written", at / n, at % n)
     }
 }

@@ -1,7 +1,7 @@
 //! Day 11: the same number of words, read in different patterns.
 
 use gpu::{Backend, Buffer, Counts, Gpu, Launch};
-use harness::{Result, bail, ensure, expect_equal};
+use harness::{Output, Result, bail, ensure};
 
 use self::kernels::{BLOCK_SIZE, WORDS_PER_THREAD};
 
@@ -26,7 +26,7 @@ impl Pattern {
         let mut out = gpu.alloc(n)?;
         gather(gpu, self, input, &mut out)?;
         let expected: Vec<i32> = (0..n).map(|i| (self.offset + i * self.stride) as i32).collect();
-        expect_equal(&out.download()?, &expected)?;
+        Output::vector("out").expect_equal(&out.download()?, &expected)?;
         Ok(out)
     }
 

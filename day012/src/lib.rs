@@ -5,7 +5,7 @@ mod arrays;
 use std::rc::Rc;
 
 use gpu::{Buffer, Gpu, Launch};
-use harness::{Ladder, Result, Sizes, Source, Step, Work, bail, expect_equal};
+use harness::{Ladder, Output, Result, Sizes, Source, Step, Work, bail};
 
 use self::kernels::{BLOCK_SIZE, VECTOR_WIDTH};
 pub use self::{arrays::ParticleArrays, kernels::Particle};
@@ -108,8 +108,8 @@ impl Ladder for Particles {
     fn verify(&self, expected: &Vec<Particle>) -> Result<()> {
         match self {
             Particles::OnHost(_) => bail!("no step has run"),
-            Particles::Structs(particles) => expect_equal(&particles.download()?, expected),
-            Particles::Arrays(particles) => expect_equal(&particles.download()?, expected),
+            Particles::Structs(particles) => Output::vector("particles").expect_equal(&particles.download()?, expected),
+            Particles::Arrays(particles) => Output::vector("particles").expect_equal(&particles.download()?, expected),
         }
     }
 }

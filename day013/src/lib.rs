@@ -1,7 +1,7 @@
 //! Day 13: transposes a matrix.
 
 use gpu::{Buffer, Gpu, Launch};
-use harness::{Ladder, Result, Sizes, Source, Step, Work, ensure, expect_equal, steps};
+use harness::{Ladder, Output, Result, Sizes, Source, Step, Work, ensure, steps};
 
 use self::kernels::{BLOCK_ROWS, TILE};
 
@@ -74,6 +74,6 @@ impl Ladder for Transpose {
     }
 
     fn verify(&self, expected: &Vec<f32>) -> Result<()> {
-        expect_equal(&self.out.download()?, expected)
+        Output::matrix("out", self.shape[0]).expect_equal(&self.out.download()?, expected)
     }
 }

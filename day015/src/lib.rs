@@ -1,7 +1,7 @@
 //! Day 15: runs a filter of 15 taps along a signal.
 
 use gpu::{Buffer, Gpu, Launch};
-use harness::{Ladder, Result, Sizes, Source, Step, Tolerance, Work, ensure, expect_close, steps};
+use harness::{Ladder, Output, Result, Sizes, Source, Step, Tolerance, Work, ensure, steps};
 
 pub use self::kernels::TAP_COUNT;
 use self::kernels::{BLOCK_SIZE, VECTOR_WIDTH};
@@ -93,6 +93,10 @@ impl Ladder for Filter {
 
     fn verify(&self, expected: &Vec<f64>) -> Result<()> {
         let error = (TAP_COUNT * TAP_COUNT) as f64 * Tolerance::F32_ROUNDING;
-        expect_close(&self.out.download()?, expected, Tolerance::absolute(error, "15 roundings of a sum of at most 15"))
+        Output::vector("out").expect_close(
+            &self.out.download()?,
+            expected,
+            Tolerance::absolute(error, "15 roundings of a sum of at most 15"),
+        )
     }
 }

@@ -3,7 +3,7 @@
 mod filter;
 
 use gpu::{Buffer, Chip, Gpu, Launch};
-use harness::{Ladder, Result, Sizes, Source, Step, Tolerance, Work, ensure, expect_close, steps};
+use harness::{Ladder, Output, Result, Sizes, Source, Step, Tolerance, Work, ensure, steps};
 use pictures::{Draws, Filters, Picture};
 
 pub use self::filter::{Filter, Side};
@@ -72,6 +72,10 @@ impl Ladder for Halos {
         Work::moving::<f32>(2 * width * height)
     }
 
+    fn long_trial() -> Option<Size> {
+        Some([255, 259])
+    }
+
     fn generate([width, height]: Size, source: &mut Source) -> Result<Self::Input> {
         let filter = Filter::new(side_named(source.data()), |_, _| source.float(-1.0..1.0));
         Ok((filter, [width, height], source.floats(width * height, 0.0..1.0)))
@@ -91,7 +95,11 @@ impl Ladder for Halos {
 
     fn verify(&self, expected: &Vec<f64>) -> Result<()> {
         let error = self.filter.taps() as f64 * self.filter.gain() * Tolerance::F32_ROUNDING;
-        expect_close(&self.out.download()?, expected, Tolerance::absolute(error, "a rounding of the sum at each tap"))
+        Output::matrix("out", self.size[0]).expect_close(
+            &self.out.download()?,
+            expected,
+            Tolerance::absolute(error, "a rounding of the sum at each tap"),
+        )
     }
 }
 

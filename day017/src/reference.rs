@@ -1,6 +1,6 @@
 //! The same turn on the CPU, and how near to it a kernel must come.
 
-use harness::{Result, Tolerance, ensure, expect_close};
+use harness::{Output, Result, Tolerance, ensure};
 use pictures::{Picture, Rgba};
 
 /// Blends in `f64`, and rounds to whole levels.
@@ -32,10 +32,9 @@ pub fn tolerance([width, height]: [usize; 2], weight_step: f64) -> Tolerance {
 
 pub fn expect_near(actual: &[Rgba], expected: &[Rgba], width: usize, tolerance: Tolerance) -> Result<()> {
     ensure!(actual.len() == expected.len(), "there are {} pixels, and should be {}", actual.len(), expected.len());
-    for (y, (actual, expected)) in actual.chunks(width.max(1)).zip(expected.chunks(width.max(1))).enumerate() {
-        let expected: Vec<f64> = expected.as_flattened().iter().map(|&level| level.into()).collect();
-        expect_close(actual.as_flattened(), &expected, tolerance)
-            .map_err(|error| error.context(format!("among the channels of row {y}")))?;
+    for (channel, name) in ["out.x", "out.y", "out.z", "out.w"].into_iter().enumerate() {
+        let levels = |pixels: &[Rgba]| pixels.iter().map(|pixel| f64::from(pixel[channel])).collect::<Vec<_>>();
+        Output::matrix(name, width).expect_close(&levels(actual), &levels(expected), tolerance)?;
     }
     Ok(())
 }

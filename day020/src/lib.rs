@@ -1,7 +1,7 @@
 //! Day 20: the same work, with different demands on an SM.
 
 use gpu::{Buffer, Chip, DeviceMut, DevicePtr, Gpu, Launch, Resources, WARP_SIZE};
-use harness::{Result, Source, Tolerance, bail, ensure, expect_close, expect_equal};
+use harness::{Output, Result, Source, Tolerance, bail, ensure};
 
 pub use self::kernels::{BLOCK_SIZE, ROWS};
 
@@ -62,11 +62,13 @@ impl Kernel {
         let mut out = gpu.alloc(input.len())?;
         self.run(gpu, block, &gpu.upload(&input)?, &mut out)?;
         match self.job {
-            Job::Negate { .. } => expect_equal(&out.download()?, &input.iter().map(|it| -it).collect::<Vec<_>>()),
+            Job::Negate { .. } => {
+                Output::vector("out").expect_equal(&out.download()?, &input.iter().map(|it| -it).collect::<Vec<_>>())
+            }
             Job::Centre => {
                 let error = (ROWS + 2) as f64 * Tolerance::F32_ROUNDING;
                 let tolerance = Tolerance::absolute(error, "a mean of 48 values below 1, and a subtraction");
-                expect_close(&out.download()?, &centred(&input, n), tolerance)
+                Output::matrix("out", n).expect_close(&out.download()?, &centred(&input, n), tolerance)
             }
         }
     }

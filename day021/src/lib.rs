@@ -1,7 +1,7 @@
 //! Day 21: a kernel that is one barrier short, and two ways to mend it.
 
 use gpu::{Backend, Buffer, Faults, Gpu, Launch};
-use harness::{Ladder, Lesson, Result, Sizes, Source, Step, Table, Work, ensure, expect_equal, steps, units};
+use harness::{Ladder, Lesson, Output, Result, Sizes, Source, Step, Table, Work, ensure, steps, units};
 
 use self::kernels::{RING_SIZE, ROUNDS};
 
@@ -113,7 +113,7 @@ impl Ladder for Rings {
     }
 
     fn verify(&self, expected: &Vec<u32>) -> Result<()> {
-        expect_equal(&self.output.download()?, expected)
+        Output::matrix("out", RING_SIZE).expect_equal(&self.output.download()?, expected)
     }
 
     fn demonstrate(lesson: &mut Lesson) -> Result<()> {

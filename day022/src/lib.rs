@@ -3,7 +3,7 @@
 mod passes;
 
 use gpu::{Buffer, Gpu, Launch};
-use harness::{Ladder, LibraryCall, Result, Sizes, Source, Step, Work, Yardstick, expect_equal, steps};
+use harness::{Ladder, LibraryCall, Output, Result, Sizes, Source, Step, Work, Yardstick, steps};
 
 use self::kernels::{BLOCK_SIZE, MANY_LOADS};
 pub use self::passes::{Pass, Passes, expect_one};
@@ -101,7 +101,7 @@ impl Ladder for TreeSum {
     }
 
     fn verify(&self, &expected: &u32) -> Result<()> {
-        expect_equal(&self.total.download()?, &[expected])
+        Output::vector("total").expect_equal(&self.total.download()?, &[expected])
     }
 
     fn yardsticks() -> Vec<Yardstick<Self>> {

@@ -2,7 +2,7 @@
 
 use day022::{Pass, Passes, TreeSum, cub_sum, expect_one};
 use gpu::{Buffer, Gpu, Launch, Pod};
-use harness::{Ladder, Result, Sizes, Source, Step, Work, Yardstick, expect_equal, steps};
+use harness::{Ladder, Output, Result, Sizes, Source, Step, Work, Yardstick, steps};
 
 use self::kernels::{BLOCK_SIZE, LOADS_IN_FLIGHT, VECTOR_BYTES};
 
@@ -86,7 +86,7 @@ impl Ladder for ShuffleSum {
     }
 
     fn verify(&self, &expected: &u32) -> Result<()> {
-        expect_equal(&self.total.download()?, &[expected])
+        Output::vector("total").expect_equal(&self.total.download()?, &[expected])
     }
 
     fn yardsticks() -> Vec<Yardstick<Self>> {

@@ -4,7 +4,7 @@ mod accuracy;
 
 use day022::{Pass, Passes, expect_one};
 use gpu::{Buffer, Gpu, Launch};
-use harness::{Ladder, Lesson, Result, Sizes, Source, Step, Tolerance, Work, Yardstick, ensure, expect_close, steps};
+use harness::{Ladder, Lesson, Output, Result, Sizes, Source, Step, Tolerance, Work, Yardstick, ensure, steps};
 
 use yardsticks::Cublas;
 
@@ -138,7 +138,11 @@ impl Ladder for DotProduct {
 
     fn verify(&self, exact: &Exact) -> Result<()> {
         let allowed = self.bound * exact.magnitude + ROUNDING * exact.dot.abs();
-        expect_close(&[self.result()?], &[exact.dot], Tolerance::absolute(allowed, "the method's worst case"))
+        Output::vector("dot").expect_close(
+            &[self.result()?],
+            &[exact.dot],
+            Tolerance::absolute(allowed, "the method's worst case"),
+        )
     }
 
     fn yardsticks() -> Vec<Yardstick<Self>> {

@@ -2,7 +2,7 @@
 
 use day023::streaming_launch;
 use gpu::{Buffer, Gpu};
-use harness::{Ladder, Result, Sizes, Source, Step, Work, Yardstick, ensure, expect_equal, steps};
+use harness::{Ladder, Output, Result, Sizes, Source, Step, Work, Yardstick, ensure, steps};
 
 use self::kernels::{BINS, BLOCK_SIZE, LOADS_IN_FLIGHT};
 
@@ -90,7 +90,7 @@ impl Ladder for Histogram {
     }
 
     fn verify(&self, expected: &[u32; BINS]) -> Result<()> {
-        expect_equal(&self.bins.download()?, expected)
+        Output::vector("bins").expect_equal(&self.bins.download()?, expected)
     }
 
     fn yardsticks() -> Vec<Yardstick<Self>> {

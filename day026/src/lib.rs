@@ -119,8 +119,8 @@ impl Ladder for Filter {
 
     fn verify(&self, expected: &Fingerprint) -> Result<()> {
         let actual = Fingerprint::of(self.kept.download()?);
-        ensure!(actual.count == expected.count, "{} values were kept, and {} should be", actual.count, expected.count);
-        ensure!(actual == *expected, "the count is right, but some of the kept values are wrong or were never written");
+        ensure!(actual.count == expected.count, "`count` is {}, and should be {}", actual.count, expected.count);
+        ensure!(actual == *expected, "the count is right, but some values in `kept` are wrong or were never written");
         Ok(())
     }
 

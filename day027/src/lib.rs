@@ -112,7 +112,7 @@ impl Ladder for Argmax {
         let are_nan = actual.value.is_nan() && expected.value.is_nan();
         ensure!(
             actual == *expected || are_nan && actual.index == expected.index,
-            "got {actual:?}, expected {expected:?}"
+            "in `best`, got {actual:?}, expected {expected:?}"
         );
         Ok(())
     }

@@ -6,7 +6,7 @@ mod rows;
 mod team;
 
 use gpu::{Buffer, Gpu, Launch};
-use harness::{Ladder, Result, Sizes, Source, Step, Tolerance, Work, expect_close, steps};
+use harness::{Ladder, Output, Result, Sizes, Source, Step, Tolerance, Work, steps};
 
 use self::kernels::{BLOCK_SIZE, VECTORS_PER_THREAD};
 pub use self::{
@@ -124,6 +124,8 @@ impl Ladder for Softmax {
     }
 
     fn verify(&self, expected: &Self::Expected) -> Result<()> {
-        expected.check(&self.out.download()?, self.shape[1], |row, answer| expect_close(row, answer, TOLERANCE))
+        expected.check(&self.out.download()?, self.shape[1], |row, answer| {
+            Output::row("out").expect_close(row, answer, TOLERANCE)
+        })
     }
 }

@@ -2,7 +2,7 @@
 
 use day028::{Answers, Rows, Team, check_len};
 use gpu::{Buffer, DevicePtr, Gpu, Launch};
-use harness::{Ladder, Result, Sizes, Source, Step, Tolerance, Work, expect_close, steps};
+use harness::{Ladder, Output, Result, Sizes, Source, Step, Tolerance, Work, steps};
 
 use self::kernels::{BLOCK_SIZE, EPSILON, VECTOR_WIDTH, VECTORS_PER_THREAD};
 
@@ -161,6 +161,6 @@ impl Ladder for Norm {
 
     fn verify(&self, expected: &Self::Expected) -> Result<()> {
         let (out, cols) = (self.out.download()?, self.layer.weight.len());
-        expected.check(&out, cols, |row, (answer, tolerance)| expect_close(row, answer, *tolerance))
+        expected.check(&out, cols, |row, (answer, tolerance)| Output::row("out").expect_close(row, answer, *tolerance))
     }
 }

@@ -4,7 +4,7 @@
 
 use day028::{Answers, Rows, Team, check_len, normalizer};
 use gpu::{Buffer, Gpu, Launch};
-use harness::{Ladder, Result, Sizes, Source, Step, Tolerance, Work, expect_close, steps};
+use harness::{Ladder, Output, Result, Sizes, Source, Step, Tolerance, Work, steps};
 
 use self::kernels::{BLOCK_SIZE, VECTORS_PER_THREAD};
 
@@ -130,6 +130,8 @@ impl Ladder for CrossEntropy {
     }
 
     fn verify(&self, expected: &Answers<f64>) -> Result<()> {
-        expected.check(&self.losses.download()?, 1, |loss, &answer| expect_close(loss, &[answer], TOLERANCE))
+        expected.check(&self.losses.download()?, 1, |loss, &answer| {
+            Output::row("losses").expect_close(loss, &[answer], TOLERANCE)
+        })
     }
 }

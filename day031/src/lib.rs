@@ -1,7 +1,7 @@
 //! Day 31: the exclusive prefix sums of each tile of an array. Sums wrap around, as `unsigned` does.
 
 use gpu::{Buffer, Gpu, Launch};
-use harness::{Ladder, Result, Sizes, Source, Step, Work, ensure, expect_equal, steps};
+use harness::{Ladder, Output, Result, Sizes, Source, Step, Work, ensure, steps};
 
 use self::kernels::BLOCK_SIZE;
 
@@ -88,6 +88,6 @@ impl Ladder for BlockScan {
     }
 
     fn verify(&self, expected: &Vec<u32>) -> Result<()> {
-        expect_equal(&self.sums.download()?, expected)
+        Output::vector("out").expect_equal(&self.sums.download()?, expected)
     }
 }

@@ -2,7 +2,7 @@
 
 use day031::{BlockScan, common_len, scan_tiles};
 use gpu::{Buffer, Gpu, Launch};
-use harness::{Ladder, Result, Sizes, Source, Step, Work, Yardstick, expect_equal, steps};
+use harness::{Ladder, Output, Result, Sizes, Source, Step, Work, Yardstick, steps};
 
 use self::kernels::{BLOCK_SIZE, TILE_SIZE};
 
@@ -67,7 +67,7 @@ impl Ladder for TileScan {
     }
 
     fn verify(&self, expected: &Vec<u32>) -> Result<()> {
-        expect_equal(&self.sums.download()?, expected)
+        Output::vector("out").expect_equal(&self.sums.download()?, expected)
     }
 
     fn yardsticks() -> Vec<Yardstick<Self>> {

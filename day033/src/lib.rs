@@ -4,7 +4,7 @@ mod tile_states;
 
 use day031::{BlockScan, common_len, scan_tiles};
 use gpu::{Buffer, Gpu, Launch};
-use harness::{Ladder, Result, Sizes, Source, Step, Work, Yardstick, ensure, expect_equal, steps};
+use harness::{Ladder, Output, Result, Sizes, Source, Step, Work, Yardstick, ensure, steps};
 
 use self::kernels::{BLOCK_SIZE, LARGE_BLOCK_SIZE, LARGE_TILE, SMALL_TILE};
 pub use self::tile_states::TileStates;
@@ -114,7 +114,7 @@ impl Ladder for DeviceScan {
     }
 
     fn verify(&self, expected: &Vec<u32>) -> Result<()> {
-        expect_equal(&self.sums.download()?, expected)
+        Output::vector("out").expect_equal(&self.sums.download()?, expected)
     }
 
     fn yardsticks() -> Vec<Yardstick<Self>> {

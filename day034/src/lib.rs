@@ -2,7 +2,7 @@
 
 use day033::{DeviceScan, TileStates};
 use gpu::{Buffer, Gpu, Launch};
-use harness::{Ladder, Result, Sizes, Source, Step, Work, Yardstick, ensure, expect_equal, steps};
+use harness::{Ladder, Output, Result, Sizes, Source, Step, Work, Yardstick, ensure, steps};
 
 use self::kernels::{BLOCK_SIZE, TILE_SIZE};
 
@@ -111,7 +111,7 @@ impl Ladder for Compaction {
     }
 
     fn verify(&self, expected: &Vec<f32>) -> Result<()> {
-        expect_equal(&self.selection.download()?, expected)
+        Output::vector("kept").expect_equal(&self.selection.download()?, expected)
     }
 
     fn yardsticks() -> Vec<Yardstick<Self>> {

@@ -4,7 +4,7 @@ mod column;
 
 use day033::{DeviceScan, TileStates};
 use gpu::{Buffer, DevicePtr, Gpu, Launch, WARP_SIZE};
-use harness::{Ladder, Result, Sizes, Source, Step, Work, Yardstick, ensure, expect_equal, steps};
+use harness::{Ladder, Output, Result, Sizes, Source, Step, Work, Yardstick, ensure, steps};
 
 pub use self::column::Column;
 use self::kernels::{BLOCK_SIZE, TILE_SIZE};
@@ -136,7 +136,7 @@ impl Ladder for Segments {
     }
 
     fn verify(&self, expected: &Self::Expected) -> Result<()> {
-        expect_equal(&self.runs.download()?, expected)
+        Output::vector("(key, sum)").expect_equal(&self.runs.download()?, expected)
     }
 
     fn yardsticks() -> Vec<Yardstick<Self>> {

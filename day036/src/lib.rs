@@ -2,7 +2,7 @@
 
 use day028::{Answers, Rows, check_len};
 use gpu::{Buffer, Gpu, Launch};
-use harness::{Ladder, Result, Sizes, Source, Step, Work, Yardstick, ensure, expect_equal, steps};
+use harness::{Ladder, Output, Result, Sizes, Source, Step, Work, Yardstick, ensure, steps};
 
 use self::kernels::{BLOCK_SIZE, Runs, TILE_KEYS};
 
@@ -115,7 +115,9 @@ impl Ladder for RowSort {
     }
 
     fn verify(&self, expected: &Self::Expected) -> Result<()> {
-        expected.check(&self.out.download()?, self.shape[1], |row, answer| expect_equal(&bits(row), answer))
+        expected.check(&self.out.download()?, self.shape[1], |row, answer| {
+            Output::row("out").expect_equal(&bits(row), answer)
+        })
     }
 }
 

@@ -1,7 +1,7 @@
 //! Day 37: merges two sorted arrays into one.
 
 use gpu::{Buffer, Gpu, Launch};
-use harness::{Ladder, Result, Sizes, Source, Step, Work, Yardstick, ensure, expect_equal, steps};
+use harness::{Ladder, Output, Result, Sizes, Source, Step, Work, Yardstick, ensure, steps};
 
 use self::kernels::{BLOCK_SIZE, LANES_PER_SPLIT, TILE_KEYS};
 
@@ -136,6 +136,6 @@ impl Ladder for Merge {
     }
 
     fn verify(&self, expected: &Vec<u32>) -> Result<()> {
-        expect_equal(&self.merged().download()?, expected)
+        Output::vector("out").expect_equal(&self.merged().download()?, expected)
     }
 }

@@ -5,7 +5,7 @@ mod sort;
 use std::mem;
 
 use gpu::{Buffer, Gpu};
-use harness::{Ladder, Result, Sizes, Source, Step, Work, Yardstick, expect_equal, steps};
+use harness::{Ladder, Output, Result, Sizes, Source, Step, Work, Yardstick, steps};
 
 pub use self::sort::{Scratch, digits, one_bit, one_sweep, sort_floats};
 
@@ -79,7 +79,7 @@ impl Ladder for RadixSort {
     }
 
     fn verify(&self, expected: &Vec<u32>) -> Result<()> {
-        expect_equal(&self.sorted.download()?, expected)
+        Output::vector("out").expect_equal(&self.sorted.download()?, expected)
     }
 
     fn yardsticks() -> Vec<Yardstick<Self>> {

@@ -5,7 +5,7 @@
 use day028::{Answers, Rows, check_len};
 use day036::bits;
 use gpu::{Buffer, Gpu, Launch};
-use harness::{Ladder, Result, Sizes, Source, Step, Work, ensure, expect_equal, steps};
+use harness::{Ladder, Output, Result, Sizes, Source, Step, Work, ensure, steps};
 
 use self::kernels::{BLOCK_SIZE, LARGEST_K};
 
@@ -99,6 +99,11 @@ impl Ladder for TopK {
         })
     }
 
+    /// A real vocabulary is one long row.
+    fn long_trial() -> Option<[usize; 2]> {
+        Some([1, 66_001])
+    }
+
     fn reference_is_complete(shape: [usize; 2]) -> bool {
         Rows::are_all_answered(shape)
     }
@@ -114,6 +119,6 @@ impl Ladder for TopK {
     fn verify(&self, expected: &Self::Expected) -> Result<()> {
         let entries: Vec<_> =
             bits(&self.best.values.download()?).into_iter().zip(self.best.columns.download()?).collect();
-        expected.check(&entries, self.best.k, |row, answer| expect_equal(row, answer))
+        expected.check(&entries, self.best.k, |row, answer| Output::row("(values, columns)").expect_equal(row, answer))
     }
 }

@@ -175,7 +175,7 @@ impl Ladder for Matvec {
     }
 
     fn verify(&self, expected: &Expected) -> Result<()> {
-        expected.check(&self.result()?, expected.tolerance())
+        expected.check_as("y", &self.result()?, expected.tolerance())
     }
 
     fn yardsticks() -> Vec<Yardstick<Self>> {

@@ -177,7 +177,7 @@ impl Ladder for Layer {
             Method::InFloats(format) => (&quantised[format as usize], fp32.tolerance()),
             Method::InIntegers(format) => (&quantised[format as usize], Tolerance::absolute(rounded_x, "x in 16 bits")),
         };
-        expected.check(&self.result()?, tolerance)
+        expected.check_as("y", &self.result()?, tolerance)
     }
 
     fn yardsticks() -> Vec<Yardstick<Self>> {

@@ -78,6 +78,11 @@ impl Ladder for Attention {
         Work::moving::<f32>(4 * heads * length * HEAD_SIZE).with_flops(pairs * (4 * HEAD_SIZE) as f64)
     }
 
+    /// Many short heads take a fraction of the time that a few long ones do.
+    fn long_trial() -> Option<[usize; 2]> {
+        Some([32, 33])
+    }
+
     fn largest_buffer(shape: [usize; 2]) -> usize {
         heads::floats(shape)
     }

@@ -1,6 +1,6 @@
 //! Attention from its definition, in `f64`.
 
-use harness::{Result, Tolerance, bail, expect_close, sample_indices};
+use harness::{Output, Result, Tolerance, bail, sample_indices};
 
 use crate::{Inputs, kernels::HEAD_SIZE};
 
@@ -29,7 +29,8 @@ impl Expected {
 
     pub fn check(&self, out: &[f32]) -> Result<()> {
         for (row, expected) in &self.0 {
-            expect_close(&out[row * HEAD_SIZE..][..HEAD_SIZE], expected, TOLERANCE)
+            Output::row("out")
+                .expect_close(&out[row * HEAD_SIZE..][..HEAD_SIZE], expected, TOLERANCE)
                 .map_err(|error| error.context(format!("row {row}")))?;
         }
         let unwritten = out.iter().position(|value| value.is_nan());

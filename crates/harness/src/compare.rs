@@ -48,37 +48,97 @@ impl fmt::Display for Tolerance {
     }
 }
 
-pub fn expect_close<T: Copy + Debug + Into<f64>>(actual: &[T], expected: &[f64], tolerance: Tolerance) -> Result<()> {
-    compare(actual, expected, |&actual, &expected| tolerance.allows(actual.into(), expected), &tolerance)
+/// What a kernel wrote, so that a mismatch can say which output is wrong, and where.
+#[derive(Clone, Copy, Default)]
+pub struct Output<'a> {
+    name: Option<&'a str>,
+    layout: Layout,
+    sample: Option<&'a [usize]>,
 }
 
-pub fn expect_equal<T: PartialEq + Debug>(actual: &[T], expected: &[T]) -> Result<()> {
-    compare(actual, expected, T::eq, &"0 (the result is exact)")
+#[derive(Clone, Copy, Default)]
+enum Layout {
+    #[default]
+    Vector,
+    Row,
+    Matrix {
+        cols: usize,
+    },
 }
 
-fn compare<A: Debug, E: Debug>(
-    actual: &[A],
-    expected: &[E],
-    agree: impl Fn(&A, &E) -> bool,
-    tolerance: &dyn fmt::Display,
-) -> Result<()> {
-    ensure!(
-        actual.len() == expected.len(),
-        "the result has {} elements, and should have {}",
-        actual.len(),
-        expected.len()
-    );
-    if crate::is_dry_run() {
-        return Ok(());
+impl<'a> Output<'a> {
+    /// `name` is that of the kernel's parameter.
+    pub fn vector(name: &'a str) -> Output<'a> {
+        Output { name: Some(name), ..Output::default() }
     }
-    let mut wrong = actual.iter().zip(expected).enumerate().filter(|(_, (actual, expected))| !agree(actual, expected));
-    let Some((index, (got, wanted))) = wrong.next() else { return Ok(()) };
-    let hint =
-        if format!("{got:?}") == "NaN" { " Outputs start as NaN, so it may never have been written." } else { "" };
-    let (count, len) = (wrong.count() + 1, actual.len());
-    bail!(
-        "{count} of {len} elements are wrong. The first is at index {index}: got {got:?}, expected {wanted:?}, tolerance {tolerance}.{hint}"
-    )
+
+    /// Row-major, with no padding.
+    pub fn matrix(name: &'a str, cols: usize) -> Output<'a> {
+        Output { layout: Layout::Matrix { cols }, ..Output::vector(name) }
+    }
+
+    /// One row of a matrix, for a caller that says which.
+    pub fn row(name: &'a str) -> Output<'a> {
+        Output { layout: Layout::Row, ..Output::vector(name) }
+    }
+
+    /// The values to be compared are only those at these indices.
+    pub fn sampled_at(self, indices: &'a [usize]) -> Output<'a> {
+        Output { sample: Some(indices), ..self }
+    }
+
+    pub fn expect_close<T>(self, actual: &[T], expected: &[f64], tolerance: Tolerance) -> Result<()>
+    where
+        T: Copy + Debug + Into<f64>,
+    {
+        self.compare(actual, expected, |&actual, &expected| tolerance.allows(actual.into(), expected), &tolerance)
+    }
+
+    pub fn expect_equal<T: PartialEq + Debug>(self, actual: &[T], expected: &[T]) -> Result<()> {
+        self.compare(actual, expected, T::eq, &"0 (the result is exact)")
+    }
+
+    fn compare<A: Debug, E: Debug>(
+        self,
+        actual: &[A],
+        expected: &[E],
+        agree: impl Fn(&A, &E) -> bool,
+        tolerance: &dyn fmt::Display,
+    ) -> Result<()> {
+        let (within, len) = (self.name.map(|name| format!("in `{name}`, ")).unwrap_or_default(), actual.len());
+        ensure!(len == expected.len(), "{within}the result has {len} elements, and should have {}", expected.len());
+        if crate::is_dry_run() {
+            return Ok(());
+        }
+        let mut wrong = actual.iter().zip(expected).enumerate().filter(|(_, (got, wanted))| !agree(got, wanted));
+        let Some((index, (got, wanted))) = wrong.next() else { return Ok(()) };
+        let hint =
+            if format!("{got:?}") == "NaN" { " Outputs start as NaN, so it may never have been written." } else { "" };
+        let (count, place) = (wrong.count() + 1, self.place(index));
+        bail!(
+            "{within}{count} of {len} elements are wrong. The first is at {place}: got {got:?}, expected {wanted:?}, \
+             tolerance {tolerance}.{hint}"
+        )
+    }
+
+    fn place(self, position: usize) -> String {
+        let index = self.sample.map_or(position, |indices| indices[position]);
+        match self.layout {
+            Layout::Vector => format!("index {index}"),
+            Layout::Row => format!("column {index}"),
+            Layout::Matrix { cols } => format!("row {}, column {}", index / cols.max(1), index % cols.max(1)),
+        }
+    }
+}
+
+/// For values that need no name. A kernel's result is better compared as an [`Output`].
+pub fn expect_close<T: Copy + Debug + Into<f64>>(actual: &[T], expected: &[f64], tolerance: Tolerance) -> Result<()> {
+    Output::default().expect_close(actual, expected, tolerance)
+}
+
+/// As [`expect_close`], with no tolerance.
+pub fn expect_equal<T: PartialEq + Debug>(actual: &[T], expected: &[T]) -> Result<()> {
+    Output::default().expect_equal(actual, expected)
 }
 
 #[cfg(test)]
@@ -102,6 +162,18 @@ mod tests {
         let wanted = "2 of 3 elements are wrong. The first is at index 1: got 2.5, expected 2.0, \
                       tolerance 1.0e-3 relative or 1.0e-6 absolute (a test).";
         assert_eq!(message, wanted);
+    }
+
+    #[test]
+    fn a_mismatch_names_the_output_and_its_row_and_column() {
+        let says = |output: Output<'_>, place: &str| {
+            let message = output.expect_equal(&[0, 0, 0, 0, 0, 1], &[0; 6]).unwrap_err().to_string();
+            assert!(message.starts_with(&format!("in `c`, 1 of 6 elements are wrong. The first is at {place}:")));
+        };
+        says(Output::vector("c"), "index 5");
+        says(Output::row("c"), "column 5");
+        says(Output::matrix("c", 3), "row 1, column 2");
+        says(Output::matrix("c", 10).sampled_at(&[0, 9, 40, 49, 70, 79]), "row 7, column 9");
     }
 
     #[test]

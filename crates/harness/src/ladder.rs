@@ -50,6 +50,15 @@ pub trait Ladder: Sized + 'static {
         size.extents().iter().fold(1, |product, &extent| product.saturating_mul(extent))
     }
 
+    /// A size at which an index outgrows 16 bits, for practice to try a learner's kernels on. The default doubles the
+    /// first axis of the largest trial until a buffer has more than 65,536 elements.
+    fn long_trial() -> Option<Self::Size> {
+        let filled = Self::SIZES.trials.iter().filter(|size| !size.extents().contains(&0));
+        let extents = filled.max_by_key(|&&size| Self::largest_buffer(size))?.extents();
+        let doubled = |times: u32| Self::Size::from_fn(|axis| extents[axis] << if axis == 0 { times } else { 0 });
+        (0..=17).map(doubled).find(|&size| Self::largest_buffer(size) > 1 << 16)
+    }
+
     /// False where the reference computes only a sample, and so its time means nothing.
     fn reference_is_complete(_size: Self::Size) -> bool {
         true

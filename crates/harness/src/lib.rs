@@ -18,7 +18,7 @@ mod timing;
 pub use anyhow::{Result, bail, ensure};
 pub use cli::{run, run_with};
 pub use climb::{Case, Prepared, Timer};
-pub use compare::{Tolerance, expect_close, expect_equal};
+pub use compare::{Output, Tolerance, expect_close, expect_equal};
 pub use dry_run::is_dry_run;
 pub use files::Files;
 pub use ladder::{Ladder, LibraryCall, Sizes, Step, Yardstick};
