@@ -6,6 +6,7 @@ use harness::{Ladder, Prepared, ensure};
 
 fn main() -> ExitCode {
     let mut trials = testkit::ladder_trials::<MatrixAdd>();
+    trials.extend(testkit::short_grid_trials::<MatrixAdd>([101, 67]));
     trials.push(testkit::on_emulator("walking_down_columns_moves_eight_times_the_sectors", |gpu| {
         let prepared = Prepared::<MatrixAdd>::at(gpu, [64, 64])?;
         let sectors = |step| prepared.counts(gpu, step).map(|counts| counts.global_sectors());

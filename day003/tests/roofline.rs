@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use day003::{Point, Roofline};
 use harness::ensure;
-use testkit::{on_emulator, trial};
+use testkit::{long_trial, on_emulator, trial};
 
 /// Round figures, with one point on the slope and one at a quarter of the peak.
 fn example() -> Roofline {
@@ -17,6 +17,7 @@ fn main() -> ExitCode {
             trials.push(trial(format!("{repeats}_repeats/{n}"), move |gpu| day003::check(gpu, repeats, n)));
         }
     }
+    trials.push(long_trial("1_repeats/66001", |gpu| day003::check(gpu, 1, 66_001)));
     trials.push(on_emulator("more_arithmetic_moves_no_more_bytes", |gpu| {
         for repeats in [1, 100] {
             day003::check(gpu, repeats, 256)?;

@@ -6,6 +6,7 @@ use harness::{Ladder, Prepared, ensure, expect_equal};
 
 fn main() -> ExitCode {
     let mut trials = testkit::ladder_trials::<Mandelbrot>();
+    trials.extend(testkit::short_grid_trials::<Mandelbrot>([33, 70]));
     trials.extend(testkit::each_step::<Mandelbrot>("whole_numbers_escape_when_they_should", |gpu, step| {
         // From -3 to 3 along the real axis. -2, -1 and 0 are in the set; 1 goes to 2 and then 5; 2 goes to 6.
         let mut turns = gpu.alloc(7)?;

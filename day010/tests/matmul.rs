@@ -37,6 +37,7 @@ fn a_sample_finds_a_wrong_tile_and_any_unwritten_element() -> Result<()> {
 
 fn main() -> ExitCode {
     let mut trials = testkit::ladder_trials::<Matmul>();
+    trials.extend(testkit::short_grid_trials::<Matmul>([101, 9, 5]));
     trials.push(testkit::on_emulator("four_rows_take_five_loads_in_place_of_eight", |gpu| {
         let (prepared, warps_of_four_terms) = (Prepared::<Matmul>::at(gpu, [32; 3])?, 32 * 32 / 4);
         let loads = |step| prepared.counts(gpu, step).map(|counts| counts.global_load_requests / warps_of_four_terms);

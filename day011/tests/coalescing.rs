@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use day011::{Pattern, gather, numbered};
 use harness::{ensure, expect_equal};
-use testkit::{on_emulator, trial};
+use testkit::{long_trial, on_emulator, trial};
 
 fn sectors_per_load(offset: usize, stride: usize) -> harness::Result<u64> {
     Pattern { offset, stride }.counts().map(|counts| counts.global_load_sectors / counts.global_load_requests)
@@ -18,6 +18,9 @@ fn main() -> ExitCode {
             }));
         }
     }
+    trials.push(long_trial("gather/66001", |gpu| {
+        Pattern { offset: 0, stride: 1 }.check(gpu, &numbered(gpu, 66_001)?, 66_001).map(drop)
+    }));
     trials.push(trial("refuses_to_read_past_the_input", |gpu| {
         let gathered = gather(gpu, Pattern { offset: 1, stride: 3 }, &numbered(gpu, 10)?, &mut gpu.alloc(4)?);
         ensure!(gathered.is_err_and(|error| error.to_string().contains("reads 11 words into an input of 10")));

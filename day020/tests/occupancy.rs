@@ -3,7 +3,7 @@ use std::process::ExitCode;
 use day020::{BLOCK_SIZE, Block, CENTRES, NEGATES, kernels, largest_block};
 use gpu::{Chip, FaultKind, Resources};
 use harness::{ensure, expect_equal};
-use testkit::{expect_fault, on_emulator, on_gpu, trial};
+use testkit::{expect_fault, long_trial, on_emulator, on_gpu, trial};
 
 fn main() -> ExitCode {
     let mut trials = Vec::new();
@@ -23,6 +23,11 @@ fn main() -> ExitCode {
                 },
             )
         }));
+    }
+    // The centring kernels take 48 floats for each of their n columns.
+    for (kernel, n) in NEGATES.map(|it| (it, 66_001)).into_iter().chain(CENTRES.map(|it| (it, 1409))) {
+        let block = Block { threads: BLOCK_SIZE, shared_bytes: 0 };
+        trials.push(long_trial(format!("{}/{n}", kernel.name), move |gpu| kernel.check(gpu, block, n)));
     }
     let [_, any_block, full_sm] = CENTRES;
     let largest = Block { threads: Chip::THREADS_PER_BLOCK, shared_bytes: 0 };

@@ -21,6 +21,9 @@ fn main() -> ExitCode {
         trials.extend(
             CHECKS.map(|(what, check)| testkit::trial(format!("{name}/{what}"), move |gpu| check(gpu, probing))),
         );
+        trials.push(testkit::long_trial(format!("{name}/holds_more_than_65536_keys"), move |gpu| {
+            Workload::new(gpu, 1 << 17, 0.51)?.survey(gpu, probing).map(drop)
+        }));
     }
     trials.push(testkit::trial("probes_follow_the_classic_formulas", |gpu| {
         let (workload, free) = (Workload::new(gpu, 1 << 14, 0.75)?, 0.25_f64);

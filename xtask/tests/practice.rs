@@ -5,53 +5,16 @@ mod support;
 use std::{
     fs,
     io::{BufRead, BufReader},
-    os::unix::fs::symlink,
     process::{Child, Command, Stdio},
 };
 
-use support::{Folder, Ran, board::Board, repository};
+use support::{
+    board::Board,
+    learner::{Learner, answer},
+};
 
 const DAY_1: &str = "practice/day001/vector_add.cu";
 const GUARDED: &str = "if (i < n) sum[i] = a[i] + b[i];";
-const DAYS: [&str; 6] = ["day001", "day002", "day004", "day013", "day014", "day022"];
-
-struct Learner {
-    folder: Folder,
-    cargo: String,
-}
-
-impl Learner {
-    fn new() -> Learner {
-        let folder = Folder::new();
-        folder.write("Cargo.toml", "");
-        folder.write("template/build.rs", "");
-        DAYS.iter().for_each(|day| symlink(repository().join(day), folder.path.join(day)).unwrap());
-        folder.write_program(".cargo-there", "#!/bin/sh\ncd \"$COURSE\" && exec \"$REAL_CARGO\" \"$@\"\n");
-        Learner { cargo: folder.path.join(".cargo-there").to_str().unwrap().to_owned(), folder }
-    }
-
-    fn environment(&self) -> [(&str, &str); 4] {
-        let course = repository().to_str().unwrap();
-        [("CARGO", &self.cargo), ("REAL_CARGO", env!("CARGO")), ("COURSE", course), ("CUDA100_BACKEND", "emulator")]
-    }
-
-    fn practice(&self, arguments: &str) -> Ran {
-        let arguments: Vec<&str> = ["practice"].into_iter().chain(arguments.split_whitespace()).collect();
-        self.folder.xtask_with(&self.environment(), &arguments)
-    }
-
-    /// Hands in the day's own file, such as `day001/vector_add.cu`, with one change.
-    fn hand_in(&self, file: &str, from: &str, to: &str) -> Ran {
-        self.folder.write(&format!("practice/{file}"), &answer(file, from, to));
-        self.practice(&file[..6])
-    }
-}
-
-fn answer(file: &str, from: &str, to: &str) -> String {
-    let text = fs::read_to_string(repository().join(file.replace('/', "/src/"))).unwrap();
-    assert!(text.contains(from), "{file} has no `{from}`");
-    text.replacen(from, to, 1)
-}
 
 #[test]
 fn with_no_day_it_shows_what_is_next_and_builds_nothing() {
@@ -150,10 +113,23 @@ fn a_learners_file_is_never_lost() {
 
 #[test]
 #[ignore = "builds days; .ci/run runs it"]
+fn a_file_and_a_record_from_the_first_release_carry_on() {
+    let (learner, sheet) = (Learner::new(), include_str!("answers/released/vector_add.cu"));
+    let record = include_str!("answers/released/progress.json");
+    learner.folder.write(DAY_1, sheet);
+    learner.folder.write("practice/day001/progress.json", record);
+    learner.practice("").gives(0, "1 of 3");
+    let ran = learner.practice("1").gives(1, "passes    one_per_thread").gives(1, "to write  grid_stride");
+    assert!(!ran.stdout.contains("has changed"), "{}", ran.stdout);
+    assert_eq!([learner.folder.read(DAY_1), learner.folder.read("practice/day001/progress.json")], [sheet, record]);
+}
+
+#[test]
+#[ignore = "builds days; .ci/run runs it"]
 fn hints_go_from_a_nudge_to_the_lesson() {
     let learner = Learner::new();
     let hint = || learner.practice("13 --step tiled --hint");
-    let nudge = hint().gives(0, "Hint 1 of 4").gives(0, "32 × 8 threads").gives(0, "`__syncthreads`");
+    let nudge = hint().gives(0, "Hint 1 of 4").gives(0, "blockDim = (32, 8, 1)").gives(0, "`__syncthreads`");
     assert!(!nudge.stdout.contains("tile[r][c]"));
     hint().gives(0, "A column of the tile was written");
     assert!(!hint().gives(0, "From day013/README.md").stdout.contains("tile[r][c] ="));

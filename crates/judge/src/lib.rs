@@ -4,7 +4,7 @@
 //! is a process of its own, which those kernels may crash. A question and its answer pass through files in one folder.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::BTreeMap,
     fs,
     path::{Path, PathBuf},
     time::Duration,
@@ -56,38 +56,63 @@ pub struct Allowance {
 
 #[derive(Serialize, Deserialize)]
 pub struct Survey {
-    /// The first of the package's `.cu` files that a trial launched: its name, and its description as JSON.
-    pub file: Option<(String, String)>,
+    /// The package's `.cu` files, in the order that the trials launch them: each one's name, and its description as JSON.
+    pub files: Vec<(String, String)>,
     /// Empty for a day that is no ladder.
     pub steps: Vec<String>,
     /// The trials of correctness. Those that assert the reference's own counts or faults are left out.
     pub trials: Vec<Surveyed>,
+    /// The extra trials that the day's own kernels or launchers do not pass, each with the reason.
+    pub dropped: Vec<(String, String)>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Surveyed {
     pub name: String,
-    /// Over all its launches, whichever file they came from.
+    /// Only practice runs it.
+    pub is_extra: bool,
+    /// Over all its launches, whichever package they came from.
     pub counts: Counts,
     pub most_work: u64,
     /// On this machine's emulator.
     pub took: Duration,
-    /// The kernels of the survey's file that it launched.
-    pub kernels: BTreeMap<String, Use>,
+    /// The package's own kernels that it launched.
+    pub uses: Vec<Use>,
 }
 
-#[derive(Default, Serialize, Deserialize)]
+/// What one kernel did, over its launches in one trial.
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Use {
-    pub counts: Counts,
-    pub blocks: BTreeSet<String>,
+    pub file: String,
+    pub kernel: String,
+    /// By the index of the source, in the file's description, whose lines made them.
+    pub by_source: BTreeMap<usize, Counts>,
+    pub warps: u64,
+    /// To global and shared memory, by all threads.
+    pub accesses: u64,
+    pub busiest_thread_accesses: u64,
+    /// The launch with the most warps.
+    pub largest: Geometry,
+}
+
+/// How a kernel was launched.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Geometry {
+    pub grid: [usize; 3],
+    pub block: [usize; 3],
+    pub shared_bytes: usize,
+    /// The kernel's `int` arguments, by name.
+    pub sizes: Vec<(String, i32)>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub enum Tried {
-    /// What the learner's kernels cost over all the trials: in total, and beside their source.
-    Passed { counts: Counts, explanation: String },
-    /// The first trial to fail, and what its kernels printed.
-    Failed { trial: String, complaint: String, printed: String },
+    /// What the learner's kernels did in each trial, and their counts beside their source.
+    Passed { uses: Vec<Vec<Use>>, explanation: String },
+    /// The first trial to fail, and what the learner's kernels did and printed in it.
+    Failed { trial: String, complaint: String, printed: String, launches: Vec<(String, Geometry)> },
+    /// The emulator could not run this trial, which says nothing about the kernels.
+    NotRun { trial: String, why: String },
 }
 
 #[derive(Serialize, Deserialize)]
@@ -101,6 +126,25 @@ pub enum Timed {
     Wrong {
         complaint: String,
     },
+}
+
+impl Surveyed {
+    pub fn use_of(&self, file: &str, kernel: &str) -> Option<&Use> {
+        self.uses.iter().find(|it| it.file == file && it.kernel == kernel)
+    }
+}
+
+impl Use {
+    pub fn counts(&self) -> Counts {
+        self.by_source.values().copied().sum()
+    }
+}
+
+impl Geometry {
+    pub fn warps(&self) -> u64 {
+        let [blocks, threads] = [self.grid, self.block].map(|extents| extents.iter().product::<usize>());
+        (blocks * threads.div_ceil(hardware::WARP_SIZE)) as u64
+    }
 }
 
 impl Question {

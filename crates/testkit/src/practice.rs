@@ -1,40 +1,16 @@
 //! Answers `cargo xtask practice`, by running the day's trials on a learner's kernels.
 
-use std::{
-    collections::BTreeMap,
-    fs,
-    num::NonZero,
-    panic::{self, AssertUnwindSafe},
-    path::Path,
-    process::ExitCode,
-    ptr,
-    sync::Mutex,
-    thread,
-    time::{Duration, Instant},
-};
+use std::{fs, path::Path, process::ExitCode, ptr};
 
-use anyhow::{Context, Result, anyhow};
-use gpu::{Backend, Dim3, Fatbin, Faults, Gpu, Launched, Module, Profile, Substitute};
-use judge::{Allowance, Attempt, Question, Survey, Surveyed, Timed, Tried, Use, write_answer};
+use anyhow::{Context, Result};
+use gpu::{CouldNotRun, Fatbin, Faults, Module, Profile, Substitute};
+use judge::{Allowance, Attempt, Question, Survey, Surveyed, Timed, Tried, write_answer};
 
 use crate::{
+    record::{Job, Ran, run_until, uses},
     run::open,
-    trials::{Body, Kind, Trial},
+    trials::{Kind, Trial},
 };
-
-/// A trial to run on the emulator.
-struct Job {
-    name: String,
-    body: Body,
-    work_per_block: u64,
-}
-
-struct Ran {
-    name: String,
-    outcome: Result<()>,
-    launches: Vec<Launched>,
-    took: Duration,
-}
 
 pub(crate) fn answer(folder: &Path, trials: Vec<Trial>) -> ExitCode {
     let answered = Question::read(folder).and_then(|question| match question {
@@ -49,29 +25,34 @@ pub(crate) fn answer(folder: &Path, trials: Vec<Trial>) -> ExitCode {
 
 fn survey(package: &str, trials: Vec<Trial>) -> Result<Survey> {
     let steps = trials.iter().filter(|it| matches!(it.kind, Kind::Step(_))).map(|it| it.name.clone()).collect();
-    let runs = run_until_one_fails(jobs(trials), None);
-    let mut modules = runs.iter().flat_map(|ran| &ran.launches).map(|launch| launch.module);
-    let module = modules.find(|module| module.package == package);
-    let describe = |Ran { name, outcome, launches, took }: Ran| {
-        outcome.with_context(|| format!("the day's own trial `{name}` fails; see `cargo test -p {package}`"))?;
-        let mut kernels: BTreeMap<String, Use> = BTreeMap::new();
-        for launch in launches.iter().filter(|launch| module.is_some_and(|module| ptr::eq(module, launch.module))) {
-            let kernel = kernels.entry(launch.kernel.to_owned()).or_default();
-            kernel.counts += launch.profile.totals();
-            kernel.blocks.insert(extents(launch.block));
+    let mut survey = Survey { files: Vec::new(), steps, trials: Vec::new(), dropped: Vec::new() };
+    let runs = run_until(jobs(trials), None, |ran| ran.outcome.is_err() && !ran.is_extra);
+    for Ran { name, is_extra, outcome, launches, took } in runs {
+        match outcome {
+            Ok(()) => {}
+            Err(error) if error.is::<CouldNotRun>() => {
+                return Err(error.context(format!("the day's own trial `{name}` could not be run")));
+            }
+            // A day need not take every size, and nobody is asked to do better than its own kernels.
+            Err(error) if is_extra => {
+                survey.dropped.push((name, format!("{error:#}")));
+                continue;
+            }
+            Err(error) => {
+                return Err(error.context(format!("the day's own trial `{name}` fails; see `cargo test -p {package}`")));
+            }
         }
-        let counts = launches.iter().map(|launch| launch.profile.totals()).sum();
-        let most_work = launches.iter().map(|launch| launch.most_work).max().unwrap_or(0);
-        Ok(Surveyed { name, counts, most_work, took, kernels })
-    };
-    let file = module.map(|module| (module.name.to_owned(), module.description.to_owned()));
-    Ok(Survey { file, steps, trials: runs.into_iter().map(describe).collect::<Result<_>>()? })
-}
-
-/// Such as `256`, or `32 × 8`.
-fn extents(block: Dim3) -> String {
-    let axes = if block.z > 1 { 3 } else { 1 + usize::from(block.y > 1) };
-    block.to_array().map(|extent| extent.to_string())[..axes].join(" × ")
+        let own = || launches.iter().filter(|launch| launch.module.package == package);
+        for Module { name, description, .. } in own().map(|launch| launch.module) {
+            if survey.files.iter().all(|(known, _)| known != name) {
+                survey.files.push((name.to_string(), description.to_string()));
+            }
+        }
+        let counts = launches.iter().map(|it| it.launched.profile.totals()).sum();
+        let most_work = launches.iter().map(|it| it.launched.most_work).max().unwrap_or(0);
+        survey.trials.push(Surveyed { name, is_extra, counts, most_work, took, uses: uses(own()) });
+    }
+    Ok(survey)
 }
 
 fn try_out(attempt: Attempt, allowances: &[Allowance], trials: Vec<Trial>) -> Result<Tried> {
@@ -81,16 +62,26 @@ fn try_out(attempt: Attempt, allowances: &[Allowance], trials: Vec<Trial>) -> Re
         Ok(Job { work_per_block, ..unused.remove(at) })
     };
     let chosen = allowances.iter().map(take).collect::<Result<_>>()?;
-    let mut profile = Profile::default();
-    for Ran { name, outcome, launches, .. } in run_until_one_fails(chosen, Some(&substitute)) {
-        let learners = launches.into_iter().filter(|launch| ptr::eq(launch.module, substitute.module));
-        if let Err(error) = outcome {
-            let complaint = error.downcast_ref::<Faults>().map_or_else(|| format!("{error:#}"), |it| it.render(true));
-            return Ok(Tried::Failed { trial: name, complaint, printed: learners.map(|it| it.printed).collect() });
+    let (mut profile, mut all_uses) = (Profile::default(), Vec::new());
+    for Ran { name: trial, outcome, mut launches, .. } in run_until(chosen, Some(&substitute), |it| it.outcome.is_err())
+    {
+        launches.retain(|it| ptr::eq(it.launched.module, substitute.module));
+        match outcome {
+            Ok(()) => all_uses.push(uses(&launches)),
+            Err(error) if error.is::<CouldNotRun>() => return Ok(Tried::NotRun { trial, why: format!("{error:#}") }),
+            Err(error) => {
+                let faults = error.downcast_ref::<Faults>();
+                let complaint = faults.map_or_else(|| format!("{error:#}"), |it| it.render(true));
+                let printed = launches.iter().map(|it| it.launched.printed.as_str()).collect();
+                // A fault ends its trial, so it is the last launch's.
+                let suspects = &launches[if faults.is_some() { launches.len().saturating_sub(1) } else { 0 }..];
+                let launches = uses(suspects).into_iter().map(|it| (it.kernel, it.largest)).collect();
+                return Ok(Tried::Failed { trial, complaint, printed, launches });
+            }
         }
-        learners.for_each(|launch| profile.merge(launch.profile));
+        launches.into_iter().for_each(|it| profile.merge(it.launched.profile));
     }
-    Ok(Tried::Passed { counts: profile.totals(), explanation: profile.explain() })
+    Ok(Tried::Passed { uses: all_uses, explanation: profile.explain() })
 }
 
 fn build_for_this_gpu() -> Result<Option<u32>> {
@@ -110,6 +101,7 @@ fn time(attempt: Attempt, arch: u32, step: &str, trials: Vec<Trial>) -> Result<T
     unsafe { gpu.substitute(Some(load(attempt, Some(arch))?)) };
     Ok(match clock(&gpu) {
         Ok((_, learner)) => Timed::Right { size, learner, reference },
+        Err(error) if error.is::<CouldNotRun>() => return Err(error.context(format!("`{step}` could not be timed"))),
         Err(error) => Timed::Wrong { complaint: format!("fails at size {size}: {error:#}") },
     })
 }
@@ -131,45 +123,9 @@ fn load(attempt: Attempt, arch: Option<u32>) -> Result<Substitute> {
 /// The trials that any right kernel passes.
 fn jobs(trials: Vec<Trial>) -> Vec<Job> {
     let as_job = |Trial { name, kind }| match kind {
-        Kind::Anywhere(body) => Some(Job { name, body, work_per_block: u64::MAX }),
+        Kind::Anywhere(body) => Some(Job { name, body, grid: None, work_per_block: u64::MAX }),
+        Kind::InPractice(body, grid) => Some(Job { name, body, grid: Some(grid), work_per_block: u64::MAX }),
         _ => None,
     };
     trials.into_iter().filter_map(as_job).collect()
-}
-
-/// Uses every core. The runs come back in order, and none is missing before the first that failed.
-fn run_until_one_fails(jobs: Vec<Job>, substitute: Option<&Substitute>) -> Vec<Ran> {
-    let queue = Mutex::new(jobs.into_iter().enumerate());
-    let work = || {
-        let mut runs = Vec::new();
-        while let Some((index, job)) = queue.lock().ok().and_then(|mut queue| queue.next()) {
-            let ran = run(job, substitute);
-            if let (Err(_), Ok(mut queue)) = (&ran.outcome, queue.lock()) {
-                queue.by_ref().for_each(drop);
-            }
-            runs.push((index, ran));
-        }
-        runs
-    };
-    let mut runs: Vec<(usize, Ran)> = thread::scope(|scope| {
-        let cores = thread::available_parallelism().map_or(1, NonZero::get);
-        let workers: Vec<_> = (0..cores).map(|_| scope.spawn(work)).collect();
-        workers.into_iter().flat_map(|it| it.join().unwrap_or_else(|panic| panic::resume_unwind(panic))).collect()
-    });
-    runs.sort_by_key(|&(index, _)| index);
-    runs.into_iter().map(|(_, ran)| ran).collect()
-}
-
-fn run(Job { name, body, work_per_block }: Job, substitute: Option<&Substitute>) -> Ran {
-    let (began, mut launches) = (Instant::now(), Vec::new());
-    let outcome = Gpu::open(Backend::Emulator).and_then(|gpu| {
-        gpu.keep_launches();
-        gpu.limit_work_per_block(work_per_block);
-        // SAFETY: the parameters were compared, and the emulator checks every access.
-        unsafe { gpu.substitute(substitute.cloned()) };
-        let outcome = panic::catch_unwind(AssertUnwindSafe(|| body(&gpu)));
-        launches = gpu.keep_launches();
-        outcome.unwrap_or_else(|_| Err(anyhow!("the result is so far from right that the trial could not read it")))
-    });
-    Ran { name, outcome, launches, took: began.elapsed() }
 }

@@ -3,11 +3,11 @@
 use std::{env, process::ExitCode};
 
 use anyhow::Result;
-use gpu::{Backend, Gpu};
+use gpu::{Backend, CouldNotRun, Gpu};
 use libtest_mimic::{Arguments, Completion};
 
 use crate::{
-    practice,
+    inputs, practice,
     trials::{Body, Kind, Trial},
 };
 
@@ -29,7 +29,7 @@ fn as_test(Trial { name, kind }: Trial) -> Option<libtest_mimic::Trial> {
         Kind::Anywhere(body) => (|body| complete(body, &open()?), body),
         Kind::OnEmulator(body) => (run_on_emulator, body),
         Kind::OnGpu(body) => (run_on_gpu, body),
-        Kind::Step(_) => return None,
+        Kind::InPractice(..) | Kind::Step(_) => return None,
     };
     Some(libtest_mimic::Trial::ignorable_test(name, move || run(body).map_err(|error| format!("{error:#}").into())))
 }
@@ -48,7 +48,14 @@ fn run_on_gpu(body: Body) -> Result<Completion> {
 }
 
 fn complete(body: Body, gpu: &Gpu) -> Result<Completion> {
-    body(gpu).map(|()| Completion::Completed)
+    if gpu.is_emulated() {
+        // SAFETY: the launch is the one that its launcher vouched for.
+        gpu.inspect_launches(|gpu, call| unsafe { inputs::launch_and_compare(gpu, &call) });
+    }
+    match body(gpu) {
+        Err(error) if error.is::<CouldNotRun>() => Err(error.context("not run, so nothing is known of the kernel")),
+        outcome => outcome.map(|()| Completion::Completed),
+    }
 }
 
 pub(crate) fn open() -> Result<Gpu> {

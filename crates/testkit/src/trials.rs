@@ -4,6 +4,9 @@ use anyhow::{Result, bail};
 use gpu::{FaultKind, Faults, Gpu};
 use harness::{Case, Ladder, Prepared, Shape, Source, Step, Stopwatch, Timing, Unavailable, Yardstick};
 
+/// A grid that is sized for this chip is not even a power of two.
+const THREE_SMS: Grid = Grid::ForSms(3);
+
 pub struct Trial {
     pub(crate) name: String,
     pub(crate) kind: Kind,
@@ -17,8 +20,19 @@ pub(crate) enum Kind {
     Anywhere(Body),
     OnEmulator(Body),
     OnGpu(Body),
+    /// Too slow for `cargo test`, or only needed for kernels that a learner wrote.
+    InPractice(Body, Grid),
     /// No test: it is how practice learns of a step, and times it.
     Step(Clock),
+}
+
+/// How one of practice's trials varies the grid.
+#[derive(Clone, Copy)]
+pub(crate) enum Grid {
+    /// The launchers are told that the chip has this many SMs, where the emulator has one.
+    ForSms(usize),
+    /// Every grid is cut to this many blocks along y.
+    NoTallerThan(usize),
 }
 
 /// Every step, at every trial size and with every kind of data. On the emulator a fault fails the trial too.
@@ -39,9 +53,30 @@ pub fn ladder_trials<L: Ladder>() -> Vec<Trial> {
                 .try_for_each(|&step| prepared.check(gpu, step).map(drop).map_err(|it| it.context(step.name)))
         }));
     }
+    if let Some(size) = L::long_trial() {
+        trials.extend(in_practice::<L>(size, "on_3_sms", THREE_SMS));
+    }
     trials.extend(L::yardsticks().into_iter().filter_map(library_trial));
     trials.extend(L::STEPS.iter().map(|&step| clock::<L>(step)));
     trials
+}
+
+/// For a ladder whose kernels must stride along y. Practice runs each step in a grid that is too short for `size`.
+pub fn short_grid_trials<L: Ladder>(size: L::Size) -> Vec<Trial> {
+    in_practice::<L>(size, "in_a_short_grid", Grid::NoTallerThan(2))
+}
+
+/// For a day that is no ladder: a trial past 65,536 elements, which only practice runs.
+pub fn long_trial(name: impl Into<String>, body: impl FnOnce(&Gpu) -> Result<()> + Send + 'static) -> Trial {
+    Trial { name: name.into(), kind: Kind::InPractice(Box::new(body), THREE_SMS) }
+}
+
+fn in_practice<L: Ladder>(size: L::Size, how: &str, grid: Grid) -> Vec<Trial> {
+    let for_step = |&step: &Step<L::Launcher>| {
+        let body = move |gpu: &Gpu| Prepared::<L>::at(gpu, size)?.check(gpu, step).map(drop);
+        Trial { name: format!("{}/{}_{how}", step.name, size.spelling()), kind: Kind::InPractice(Box::new(body), grid) }
+    };
+    L::STEPS.iter().map(for_step).collect()
 }
 
 fn clock<L: Ladder>(step: Step<L::Launcher>) -> Trial {

@@ -1,10 +1,10 @@
 //! A day's test program, which runs the trials and answers questions about them.
 
 use std::{
-    fs,
+    fmt, fs,
     os::unix::process::ExitStatusExt,
     path::{Path, PathBuf},
-    process::{Command, Stdio},
+    process::{Command, ExitStatus, Stdio},
     thread,
     time::{Duration, Instant},
 };
@@ -24,7 +24,34 @@ pub struct Examiner {
 }
 
 /// How a program ended without answering.
-pub struct Silence(pub String);
+pub enum Silence {
+    /// By this signal, of a kind that a kernel can cause.
+    Crashed(i32),
+    Hung,
+    /// From outside, as a system that is short of memory does, or by itself.
+    Stopped(ExitStatus),
+}
+
+impl Silence {
+    fn after(status: ExitStatus) -> Silence {
+        match status.signal() {
+            Some(signal @ (libc::SIGSEGV | libc::SIGBUS | libc::SIGILL | libc::SIGFPE | libc::SIGTRAP)) => {
+                Silence::Crashed(signal)
+            }
+            _ => Silence::Stopped(status),
+        }
+    }
+}
+
+impl fmt::Display for Silence {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Silence::Crashed(signal) => write!(f, "crashed (signal {signal})"),
+            Silence::Hung => write!(f, "was still running after {} s", PATIENCE.as_secs()),
+            Silence::Stopped(status) => write!(f, "stopped early ({status}), perhaps for lack of memory"),
+        }
+    }
+}
 
 impl Examiner {
     /// The first of the day's test programs that is built on `testkit`.
@@ -57,7 +84,7 @@ impl Examiner {
 
     /// For a question that runs none of the learner's code.
     pub fn insist<T: DeserializeOwned>(&self, question: &Question) -> Result<T> {
-        self.ask(question)?.or_else(|Silence(how)| bail!("{} {how}", self.program.display()))
+        self.ask(question)?.or_else(|how| bail!("{} {how}", self.program.display()))
     }
 
     pub fn ask<T: DeserializeOwned>(&self, question: &Question) -> Result<Result<T, Silence>> {
@@ -71,16 +98,26 @@ impl Examiner {
         let deadline = Instant::now() + PATIENCE;
         let how = loop {
             match child.try_wait()? {
-                Some(status) => {
-                    break status.signal().map_or("stopped early".to_owned(), |it| format!("crashed (signal {it})"));
-                }
+                Some(status) => break Silence::after(status),
                 None if Instant::now() > deadline => {
                     child.kill().and_then(|()| child.wait())?;
-                    break format!("was still running after {} s", PATIENCE.as_secs());
+                    break Silence::Hung;
                 }
                 None => thread::sleep(Duration::from_millis(2)),
             }
         };
-        Ok(judge::read_answer(folder.path())?.ok_or(Silence(how)))
+        Ok(judge::read_answer(folder.path())?.ok_or(how))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_program_that_is_killed_or_runs_out_of_memory_has_not_crashed() {
+        let after = |signal| Silence::after(ExitStatus::from_raw(signal));
+        assert!(matches!(after(libc::SIGSEGV), Silence::Crashed(_)));
+        assert!(matches!([libc::SIGKILL, libc::SIGABRT].map(after), [Silence::Stopped(_), Silence::Stopped(_)]));
     }
 }

@@ -1,47 +1,28 @@
 //! Derives a day's exercises from its source, and from what its trials launch.
 
-use std::{collections::BTreeSet, path::PathBuf, time::Duration};
+use std::{collections::BTreeSet, time::Duration};
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use emulator::Counts;
-use judge::{Allowance, Survey, Surveyed};
+use judge::{Allowance, Survey, Surveyed, Use};
 use module::Description;
 
-use super::{
-    blank,
-    costs::Budget,
-    examiner::Examiner,
-    outline::{Function, Outline},
-    reference::Reference,
-};
-use crate::{programs::Program, text_file, workspace::Day};
+use super::{costs::Budget, course::Sheet, launches::Launches, outline::Outline};
 
 /// A block is taken for endless once it has done this many times the work of the reference's busiest.
 const WORK_FACTOR: u64 = 16;
 /// About a tenth of a second, so that a tiny trial does not hold a roundabout answer against anyone.
 const LEAST_WORK_ALLOWED: u64 = 1 << 24;
 
-/// A day, ready to be practised.
-pub struct Course {
-    pub day: Day,
-    pub examiner: Examiner,
-    /// Such as `vector_add.cu`.
-    pub file: String,
-    pub reference: Reference,
-    pub lesson: String,
-    pub description: Description,
-    pub exercises: Vec<Exercise>,
-    /// The day's steps, with or without an exercise.
-    pub steps: Vec<String>,
-}
-
 /// A step that brings in kernels of its own, or a kernel with code of its own that no step launches.
 pub struct Exercise {
     pub name: String,
+    pub step: Option<String>,
+    /// The `.cu` that its kernels are in.
+    pub file: String,
     /// Only these are taken from the learner's file, so no exercise waits on another's kernels.
     pub kernels: Vec<String>,
-    /// The shapes of their blocks.
-    pub blocks: BTreeSet<String>,
+    pub launches: Vec<Launches>,
     /// Cheapest first, so that the failure shown is the one easiest to follow.
     pub trials: Vec<Allowance>,
     /// How long the reference takes over each.
@@ -49,51 +30,16 @@ pub struct Exercise {
     pub budget: Budget,
 }
 
-impl Course {
-    /// None when the day's trials launch no kernel that a learner could write.
-    pub fn of(day: &Day, programs: &[Program]) -> Result<Option<Course>> {
-        let examiner = Examiner::find(day, programs)?;
-        let survey = examiner.survey(day)?;
-        let Some((file, description)) = survey.file.clone() else { return Ok(None) };
-        let description: Description = serde_json::from_str(&description)?;
-        let (lesson, groups) = (text_file::read(&day.dir.join("README.md"))?, group_kernels(&survey, &description));
-        let lines: Vec<u32> = groups.iter().flat_map(|(_, kernels)| lines_of(kernels, &description)).collect();
-        let reference = Reference::read(&day.dir.join("src"), &file, &lesson, &lines)
-            .context("practice needs a day's kernels to be in its `src` folder")?;
-        let outline = Outline::of(&reference.text)?;
-        let tasks_of = |kernels: &[String]| {
-            reference.tasks(&outline, &lines_of(kernels, &description)).iter().map(|task| task.body.start).collect()
-        };
-        let groups = with_something_to_write(groups, &survey.steps, tasks_of);
-        let exercises = groups.into_iter().filter_map(|(name, kernels)| exercise(&survey, &name, kernels)).collect();
-        let (day, steps) = (day.clone(), survey.steps);
-        let course = Course { day, examiner, file, reference, lesson, description, exercises, steps };
-        Ok((!course.exercises.is_empty()).then_some(course))
-    }
-
-    pub fn source_folder(&self) -> PathBuf {
-        self.day.dir.join("src")
-    }
-
-    /// The file that a learner starts from.
-    pub fn blank_sheet(&self) -> Result<String> {
-        let outline = Outline::of(&self.reference.text)?;
-        let lines: Vec<u32> = self.exercises.iter().flat_map(|it| it.lines_in(&self.description)).collect();
-        let tasks = self.reference.tasks(&outline, &lines);
-        Ok(blank::sheet(&self.day.name(), &self.reference.text, &tasks))
-    }
-
-    /// The reference's functions that no earlier exercise has; if there are none, all that this one has.
-    pub fn new_tasks<'o, 'a>(&self, exercise: &Exercise, outline: &'o Outline<'a>) -> Vec<&'o Function<'a>> {
-        let tasks = |exercise: &Exercise| self.reference.tasks(outline, &exercise.lines_in(&self.description));
-        let earlier = self.exercises.iter().take_while(|it| it.name != exercise.name);
-        let known: BTreeSet<usize> = earlier.flat_map(tasks).map(|task| task.body.start).collect();
-        let (old, new): (Vec<_>, Vec<_>) = tasks(exercise).into_iter().partition(|it| known.contains(&it.body.start));
-        if new.is_empty() { old } else { new }
-    }
-}
-
 impl Exercise {
+    pub fn is_on(&self, sheet: &Sheet) -> bool {
+        self.file == sheet.file
+    }
+
+    /// How each of its kernels is launched, a sentence to a line.
+    pub fn example_launches(&self) -> String {
+        self.launches.iter().flat_map(Launches::example).map(|sentence| sentence + "\n").collect()
+    }
+
     /// The first trials, as many as should fit in `time`, and at least one.
     pub fn trials_within(&self, time: Duration) -> &[Allowance] {
         let mut spent = Duration::ZERO;
@@ -110,7 +56,32 @@ impl Exercise {
     }
 }
 
-fn lines_of(kernels: &[String], description: &Description) -> Vec<u32> {
+/// Adds the exercises that are on this sheet. False if there are none.
+pub fn add(exercises: &mut Vec<Exercise>, survey: &Survey, sheet: &Sheet, day: &str) -> Result<bool> {
+    let (outline, before) = (Outline::of(&sheet.reference.text)?, exercises.len());
+    let tasks_of = |kernels: &[String]| {
+        let tasks = sheet.reference.tasks(&outline, &lines_of(kernels, &sheet.description));
+        tasks.iter().map(|task| task.body.start).collect()
+    };
+    for (name, kernels) in with_something_to_write(group_kernels(survey, sheet), &survey.steps, tasks_of) {
+        let Some(mut new) = exercise(survey, sheet, day, &name, kernels) else { continue };
+        // One step can bring kernels to two files, and two files can have kernels of one name.
+        if exercises.iter().any(|it| it.name == name) {
+            new.name = format!("{name}_in_{}", sheet.file.trim_end_matches(".cu"));
+        }
+        exercises.push(new);
+    }
+    Ok(exercises.len() > before)
+}
+
+/// The file's kernels that an ordinary trial launches. Extra trials only test those further.
+pub fn launched_kernels(survey: &Survey, file: &str, description: &Description) -> Vec<String> {
+    let is_launched =
+        |kernel: &&String| survey.trials.iter().any(|it| !it.is_extra && it.use_of(file, kernel).is_some());
+    description.kernels.iter().map(|kernel| &kernel.name).filter(is_launched).cloned().collect()
+}
+
+pub fn lines_of(kernels: &[String], description: &Description) -> Vec<u32> {
     let own = description.kernels.iter().filter(|it| it.location.file == 0 && kernels.contains(&it.name));
     own.map(|kernel| kernel.location.line).collect()
 }
@@ -119,12 +90,12 @@ fn lines_of(kernels: &[String], description: &Description) -> Vec<u32> {
 type Group = (String, Vec<String>);
 
 /// Each step with the kernels that it is the first to launch, and then each other kernel that a trial launches.
-fn group_kernels(survey: &Survey, description: &Description) -> Vec<Group> {
-    let mut unclaimed: Vec<String> = description.kernels.iter().map(|kernel| kernel.name.clone()).collect();
-    unclaimed.retain(|kernel| survey.trials.iter().any(|trial| trial.kernels.contains_key(kernel)));
-    let mut groups = Vec::new();
+fn group_kernels(survey: &Survey, sheet: &Sheet) -> Vec<Group> {
+    let (mut unclaimed, mut groups) = (launched_kernels(survey, &sheet.file, &sheet.description), Vec::new());
     for step in &survey.steps {
-        let is_launched = |kernel: &mut String| trials_of(survey, step).any(|(_, it)| it.kernels.contains_key(kernel));
+        let is_launched = |kernel: &mut String| {
+            trials_of(survey, step).any(|(_, it)| !it.is_extra && it.use_of(&sheet.file, kernel).is_some())
+        };
         groups.push((step.clone(), unclaimed.extract_if(.., is_launched).collect()));
     }
     groups.extend(unclaimed.into_iter().map(|kernel| (kernel.clone(), vec![kernel])));
@@ -150,26 +121,31 @@ fn with_something_to_write(
 }
 
 /// None when no trial launches the kernels.
-fn exercise(survey: &Survey, name: &str, kernels: Vec<String>) -> Option<Exercise> {
+fn exercise(survey: &Survey, sheet: &Sheet, day: &str, name: &str, kernels: Vec<String>) -> Option<Exercise> {
     let is_another_steps = |trial: &Surveyed| {
         trial.name.split_once('/').is_some_and(|(step, _)| step != name && survey.steps.iter().any(|it| it == step))
     };
-    let launches_one = |trial: &Surveyed| kernels.iter().any(|kernel| trial.kernels.contains_key(kernel));
+    let uses = |trial: &Surveyed| -> Vec<Use> {
+        kernels.iter().filter_map(|kernel| trial.use_of(&sheet.file, kernel)).cloned().collect()
+    };
     let mut trials: Vec<&Surveyed> =
-        survey.trials.iter().filter(|it| launches_one(it) && !is_another_steps(it)).collect();
-    trials.sort_by_key(|trial| trial.counts.active_lanes);
+        survey.trials.iter().filter(|it| !uses(it).is_empty() && !is_another_steps(it)).collect();
+    trials.sort_by_key(|trial| (trial.is_extra, trial.counts.active_lanes));
 
-    let uses = || trials.iter().flat_map(|trial| kernels.iter().filter_map(|kernel| trial.kernels.get(kernel)));
+    let is_borrowed = |source: usize| sheet.is_borrowed(source, day);
+    let reference: Vec<Vec<Use>> = trials.iter().map(|trial| uses(trial)).collect();
     let allow = |trial: &&Surveyed| Allowance {
         trial: trial.name.clone(),
         work_per_block: (trial.most_work * WORK_FACTOR).max(LEAST_WORK_ALLOWED),
     };
     (!trials.is_empty()).then(|| Exercise {
         name: name.to_owned(),
-        blocks: uses().flat_map(|it| it.blocks.iter().cloned()).collect(),
+        step: survey.steps.iter().find(|&step| step == name).cloned(),
+        file: sheet.file.clone(),
+        launches: kernels.iter().filter_map(|kernel| Launches::of(&sheet.file, kernel, &trials)).collect(),
         trials: trials.iter().map(allow).collect(),
         durations: trials.iter().map(|trial| trial.took).collect(),
-        budget: Budget::new(uses().map(|it| it.counts).sum(), &beside_earlier_steps(survey, name)),
+        budget: Budget::new(reference, is_borrowed, &beside_earlier_steps(survey, name)),
         kernels: kernels.clone(),
     })
 }

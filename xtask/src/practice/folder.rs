@@ -1,6 +1,6 @@
 //! `practice/<day>`: the learner's file, which nothing here overwrites, and a record of how far they have come.
 
-use std::{fs, path::PathBuf};
+use std::{collections::BTreeMap, fs, path::PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
@@ -21,8 +21,11 @@ pub struct Folder {
 #[serde(default)]
 pub struct Progress {
     format: u32,
-    /// A hash of the blank sheet that the learner was given.
-    pub started_from: String,
+    /// A hash of the first blank sheet that the learner was given.
+    started_from: String,
+    /// The same for the day's other sheets, by file.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    also_started_from: BTreeMap<String, String>,
     /// As last judged, in the day's order.
     pub exercises: Vec<Standing>,
 }
@@ -70,6 +73,11 @@ impl Folder {
 }
 
 impl Progress {
+    /// The hash of a blank sheet, or nothing if none is known. `index` is its place among the day's.
+    pub fn started_from(&mut self, index: usize, file: &str) -> &mut String {
+        if index == 0 { &mut self.started_from } else { self.also_started_from.entry(file.to_owned()).or_default() }
+    }
+
     /// Makes the record list these exercises, and keeps what it knows of each.
     pub fn follow<'a>(&mut self, names: impl IntoIterator<Item = &'a str>) {
         let standing = |name: &str| Standing { name: name.to_owned(), ..std::mem::take(self.standing(name)) };

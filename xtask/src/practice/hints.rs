@@ -6,7 +6,8 @@ use anyhow::Result;
 use pulldown_cmark::{Event, Parser, Tag};
 
 use super::{
-    exercises::{Course, Exercise},
+    course::{Course, Sheet},
+    exercises::Exercise,
     outline::{self, Function, Outline},
     reference::quoted_names,
 };
@@ -17,7 +18,8 @@ const VECTORS: [&str; 7] = ["float2", "float4", "int4", "uint2", "uint4", "uchar
 
 /// Each tells more than the one before.
 pub fn all(course: &Course, exercise: &Exercise) -> Result<Vec<String>> {
-    let outline = Outline::of(&course.reference.text)?;
+    let sheet = course.sheet_of(exercise);
+    let outline = Outline::of(&sheet.reference.text)?;
     let tasks = course.new_tasks(exercise, &outline);
     let passage = passage(&course.lesson, &exercise.name, &tasks);
     let from_lesson = [false, true].map(|shows_code| {
@@ -25,15 +27,15 @@ pub fn all(course: &Course, exercise: &Exercise) -> Result<Vec<String>> {
         let has_more_than_a_heading = text.lines().count() > 1;
         has_more_than_a_heading.then(|| format!("From {}/README.md:\n\n{text}", course.day.name()))
     });
-    let mut hints = vec![nudge(course, exercise, &tasks)];
+    let mut hints = vec![nudge(sheet, exercise, &tasks)];
     hints.extend(comments(&tasks).into_iter().chain(from_lesson.into_iter().flatten()));
     hints.dedup();
     Ok(hints)
 }
 
 /// The tools that the reference uses, and not how.
-fn nudge(course: &Course, exercise: &Exercise, tasks: &[&Function<'_>]) -> String {
-    let sources = course.description.sources.iter();
+fn nudge(sheet: &Sheet, exercise: &Exercise, tasks: &[&Function<'_>]) -> String {
+    let sources = sheet.description.sources.iter();
     // A function of ours is declared on a line that has both its name and `__device__`.
     let declarations: Vec<&str> =
         sources.flat_map(|it| it.text.lines()).filter(|it| it.contains("__device__")).collect();
@@ -42,11 +44,11 @@ fn nudge(course: &Course, exercise: &Exercise, tasks: &[&Function<'_>]) -> Strin
             || word.starts_with("atomic")
             || BUILT_INS.contains(&word)
             || VECTORS.contains(&word)
-            || course.description.constants.iter().any(|constant| constant.name == word)
+            || sheet.description.constants.iter().any(|constant| constant.name == word)
             || word.len() > 2 && declarations.iter().any(|line| line.contains(&format!(" {word}(")))
     };
     let describe = |task: &&Function<'_>| {
-        let (body, mut tools) = (&course.reference.text[task.body.clone()], Vec::new());
+        let (body, mut tools) = (&sheet.reference.text[task.body.clone()], Vec::new());
         for tool in outline::words(body).filter(|word| is_tool(word)).map(|word| format!("`{word}`")) {
             if !tools.contains(&tool) {
                 tools.push(tool);
@@ -59,12 +61,7 @@ fn nudge(course: &Course, exercise: &Exercise, tasks: &[&Function<'_>]) -> Strin
         let uses = if tools.is_empty() { String::new() } else { format!(", with {}", tools.join(", ")) };
         format!("The reference's `{}` takes {length}{uses}.\n", task.name)
     };
-    let blocks = Vec::from_iter(exercise.blocks.iter().map(String::as_str)).join(" or ");
-    format!(
-        "A block has {blocks} threads; the launcher in {}/src/lib.rs shows the grid.\n{}",
-        course.day.name(),
-        tasks.iter().map(describe).collect::<String>()
-    )
+    exercise.example_launches() + &tasks.iter().map(describe).collect::<String>()
 }
 
 fn comments(tasks: &[&Function<'_>]) -> Option<String> {

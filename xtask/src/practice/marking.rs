@@ -3,7 +3,7 @@
 use std::{path::Path, time::Duration};
 
 use anyhow::Result;
-use judge::{Attempt, Question, Tried};
+use judge::{Attempt, Geometry, Question, Tried};
 use kernel_build::Compiled;
 use module::{Description, Kernel};
 use sha2::{Digest, Sha256};
@@ -11,8 +11,9 @@ use tempfile::TempDir;
 
 use super::{
     blank,
+    course::{Course, Sheet},
     examiner::Silence,
-    exercises::{Course, Exercise},
+    exercises::Exercise,
     outline::Outline,
 };
 
@@ -27,6 +28,8 @@ pub enum Mark {
     Wrong(Reason),
     /// Right, but without the step's idea.
     Costly(Reason),
+    /// No verdict: the emulator could not run it.
+    NotRun(Reason),
 }
 
 pub struct Reason {
@@ -37,18 +40,19 @@ pub struct Reason {
 /// A learner's file, built for the emulator.
 pub struct Submission<'a> {
     course: &'a Course,
+    pub sheet: &'a Sheet,
     compiled: Compiled,
     _scratch: TempDir,
 }
 
 impl<'a> Submission<'a> {
     /// The inner error is the compiler's complaint.
-    pub fn compile(course: &'a Course, file: &Path) -> Result<Result<Submission<'a>>> {
+    pub fn compile(course: &'a Course, sheet: &'a Sheet, file: &Path) -> Result<Result<Submission<'a>>> {
         kernel_build::host_compiler(None)?;
         let scratch = course.examiner.scratch()?;
         let options = kernel_build::Options { include: Some(course.source_folder()), ..Default::default() };
         let compiled = kernel_build::for_emulator(file, scratch.path(), &options);
-        Ok(compiled.map(|compiled| Submission { course, compiled, _scratch: scratch }))
+        Ok(compiled.map(|compiled| Submission { course, sheet, compiled, _scratch: scratch }))
     }
 
     pub fn warnings(&self) -> &str {
@@ -68,33 +72,42 @@ impl<'a> Submission<'a> {
     pub fn mark(&self, exercise: &Exercise, time: Duration) -> Result<Mark> {
         let (description, trials) = (&self.compiled.description, exercise.trials_within(time));
         if let Some(reason) = exercise.kernels.iter().find_map(|kernel| self.unfit_to_launch(kernel)) {
-            return Ok(Mark::Wrong(reason));
+            return Ok(Mark::Wrong(Reason { detail: reason.detail + &exercise.example_launches(), ..reason }));
         }
         let attempt = Attempt {
             package: self.course.day.name(),
-            file: self.course.file.clone(),
+            file: self.sheet.file.clone(),
             kernels: exercise.kernels.clone(),
             binary: self.compiled.library.clone(),
             description: serde_json::to_string(description)?,
         };
-        let reason = match self.course.examiner.ask(&Question::Try { attempt, trials: trials.to_vec() })? {
+        let mark = match self.course.examiner.ask(&Question::Try { attempt, trials: trials.to_vec() })? {
             Ok(Tried::Passed { .. }) if trials.len() < exercise.trials.len() => return Ok(Mark::SoFar(trials.len())),
-            Ok(Tried::Passed { counts, explanation }) => {
-                let Some(excess) = exercise.budget.excess(&counts) else { return Ok(Mark::Passes) };
-                let detail = format!("{explanation}\n{}", excess.table.to_text());
+            Ok(Tried::Passed { uses, explanation }) => {
+                let Some(excess) = exercise.budget.excess(&uses) else { return Ok(Mark::Passes) };
+                let detail = format!("{}\n{explanation}\n{}", exercise.example_launches(), excess.table.to_text());
                 return Ok(Mark::Costly(Reason { summary: excess.summary, detail }));
             }
-            Ok(Tried::Failed { trial, complaint, printed }) => Reason {
-                summary: format!("in the trial `{trial}`"),
-                detail: format!("{}{}\n{}", excerpt(&printed), complaint.trim_end(), self.changed_constants()),
-            },
-            Err(Silence(how)) => Reason {
-                summary: format!("the emulator {how}"),
-                detail: "Look for a local array overrun through a pointer, or a bad function pointer.\n".to_owned(),
-            },
+            Ok(Tried::Failed { trial, complaint, printed, launches }) => {
+                let (printed, launches) = (excerpt(&printed), describe(exercise, &launches));
+                let detail = format!("{printed}{}\n\n{launches}{}", complaint.trim_end(), self.changed_constants());
+                Mark::Wrong(Reason { summary: format!("in the trial `{trial}`"), detail })
+            }
+            Err(how @ Silence::Crashed(_)) => {
+                let advice = "Look for a local array overrun through a pointer, or a bad function pointer.";
+                let detail = format!("{advice}\n\n{}", exercise.example_launches());
+                Mark::Wrong(Reason { summary: format!("the emulator {how}"), detail })
+            }
+            Ok(Tried::NotRun { trial, why }) => {
+                Mark::NotRun(Reason { summary: format!("the emulator could not run `{trial}`"), detail: why + "\n" })
+            }
+            Err(how) => {
+                let detail = "Close other programs, and try again.\n".to_owned();
+                Mark::NotRun(Reason { summary: format!("the emulator {how}"), detail })
+            }
         };
         let blanks = self.blanks(exercise)?;
-        Ok(if blanks.is_empty() { Mark::Wrong(reason) } else { Mark::ToWrite(blanks) })
+        Ok(if blanks.is_empty() { mark } else { Mark::ToWrite(blanks) })
     }
 
     /// The functions that the exercise calls, and that are not written yet.
@@ -110,7 +123,7 @@ impl<'a> Submission<'a> {
 
     /// Why the day's launcher cannot call the learner's kernel of this name.
     pub fn unfit_to_launch(&self, name: &str) -> Option<Reason> {
-        let reference = kernel(&self.course.description, name)?;
+        let reference = kernel(&self.sheet.description, name)?;
         let types = |kernel: &Kernel| -> Vec<(String, usize)> {
             kernel.parameters.iter().map(|it| (it.ty.to_string().replace("const ", ""), it.ty.bytes())).collect()
         };
@@ -124,7 +137,7 @@ impl<'a> Submission<'a> {
 
     /// Some constants are the learner's to tune, so a change is only pointed out when a trial fails.
     fn changed_constants(&self) -> String {
-        let reference = &self.course.description.constants;
+        let reference = &self.sheet.description.constants;
         let theirs = self.compiled.description.constants.iter();
         let changed = theirs.filter(|it| reference.iter().any(|ours| ours.name == it.name && ours.bytes != it.bytes));
         changed
@@ -135,6 +148,15 @@ impl<'a> Submission<'a> {
 
 fn kernel<'a>(description: &'a Description, name: &str) -> Option<&'a Kernel> {
     description.kernels.iter().find(|kernel| kernel.name == name)
+}
+
+/// How the kernels were launched in a trial that failed.
+fn describe(exercise: &Exercise, launches: &[(String, Geometry)]) -> String {
+    let sentences = launches.iter().filter_map(|(kernel, geometry)| {
+        Some(exercise.launches.iter().find(|it| it.kernel == *kernel)?.describe(geometry))
+    });
+    let text: String = sentences.flatten().map(|sentence| sentence + "\n").collect();
+    if text.is_empty() { exercise.example_launches() } else { text }
 }
 
 fn excerpt(printed: &str) -> String {

@@ -1,13 +1,17 @@
 //! `practice`: a day's kernels with their bodies blanked, and the day's own trials to judge what a learner writes.
 
+mod balance;
 mod blank;
 mod costs;
+mod course;
 mod examiner;
 mod exercises;
 mod folder;
 mod hints;
 mod judging;
+mod launches;
 mod marking;
+mod measures;
 mod outline;
 mod overview;
 mod proof;
@@ -21,7 +25,7 @@ use std::slice;
 use anyhow::{Context, Result};
 use report::say;
 
-use self::{examiner::Examiner, exercises::Course, judging::Judge, sitting::Sitting};
+use self::{course::Course, examiner::Examiner, judging::Judge, sitting::Sitting};
 use crate::{
     Verdict, programs, remote,
     workspace::{Day, Workspace},
@@ -29,8 +33,8 @@ use crate::{
 
 /// Write a day's kernels yourself, and have them judged
 ///
-/// The first run writes the day's .cu under practice/, with its functions left blank. Later runs judge that file, and
-/// exit with 1 until it passes.
+/// The first run writes each .cu of the day under practice/, with its functions left blank. Later runs judge what you
+/// wrote, and exit with 1 until it passes.
 #[derive(clap::Args)]
 #[command(after_help = "Example: cargo xtask practice day001 --watch")]
 pub struct Arguments {
@@ -77,7 +81,7 @@ pub fn run(workspace: &Workspace, arguments: &Arguments) -> Result<Verdict> {
         return timing::here(workspace, &day, &examiner, arch, &serde_json::from_str(request)?);
     }
     let Some(course) = Course::of(&day, &programs)? else {
-        return Ok(without_exercise(&day, "its trials launch no kernel that is written out in its own `.cu`"));
+        return Ok(without_exercise(&day, "its trials launch no kernel that is written out in its own `.cu` files"));
     };
     let sitting = Sitting::new(workspace, arguments, &course)?;
     let is_new = sitting.hand_out()?;

@@ -5,11 +5,11 @@ use std::{
     time::{Duration, Instant},
 };
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use report::{say, units, warn};
 
 use super::{
-    exercises::Course,
+    course::{Course, Sheet},
     marking::{Mark, Submission},
 };
 use crate::{
@@ -22,7 +22,14 @@ pub fn run(workspace: &Workspace, days: &[Day]) -> Result<Verdict> {
     let mut problems = Vec::new();
     for day in days.iter().filter(|day| day.is_practised) {
         match Course::of(day, &programs).with_context(|| day.name())? {
-            Some(course) => problems.extend(check(&course).with_context(|| day.name())?),
+            Some(course) => {
+                for sheet in &course.sheets {
+                    problems.extend(check(&course, sheet).with_context(|| day.name())?);
+                }
+                for (trial, why) in &course.dropped_trials {
+                    say(format!("{}: practice goes without `{trial}`, which the day fails: {why}", day.name()));
+                }
+            }
             None => problems.push(format!(
                 "{} has no kernel to write; if that is meant, put `practice = false` under [package.metadata.day]",
                 day.name()
@@ -34,28 +41,30 @@ pub fn run(workspace: &Workspace, days: &[Day]) -> Result<Verdict> {
 }
 
 /// Returns the problems found.
-fn check(course: &Course) -> Result<Vec<String>> {
+fn check(course: &Course, sheet: &Sheet) -> Result<Vec<String>> {
     // The sheet's paths lead up to the root and down again, as they do from the day's own folder.
     let (day, scratch) = (course.day.name(), course.examiner.scratch()?);
-    let (sheet, answer) = (scratch.path().join(&course.file), course.source_folder().join(&course.file));
-    fs::write(&sheet, course.blank_sheet()?)?;
-    let blank = Submission::compile(course, &sheet)?.context("its blank sheet does not compile")?;
+    let (unanswered, answer) = (scratch.path().join(&sheet.file), course.source_folder().join(&sheet.file));
+    fs::write(&unanswered, course.blank_sheet(sheet)?.text)?;
+    let blank = Submission::compile(course, sheet, &unanswered)?.context("its blank sheet does not compile")?;
     let began = Instant::now();
-    let solved = Submission::compile(course, &answer)??;
+    let solved = Submission::compile(course, sheet, &answer)??;
     let compiling = began.elapsed();
 
     let (mut problems, mut slowest) = (Vec::new(), compiling);
-    for exercise in &course.exercises {
+    for exercise in course.exercises_on(sheet) {
         if !matches!(blank.mark(exercise, Duration::MAX)?, Mark::ToWrite(_)) {
             problems.push(format!("{day}: `{}` is not refused when blank; add a trial of its result", exercise.name));
         }
         let began = Instant::now();
-        if !matches!(solved.mark(exercise, Duration::MAX)?, Mark::Passes) {
-            problems.push(format!("{day}: `{}` does not pass with the day's own kernels", exercise.name));
+        match solved.mark(exercise, Duration::MAX)? {
+            Mark::Passes => {}
+            Mark::NotRun(reason) => bail!("`{}`: {}\n{}", exercise.name, reason.summary, reason.detail),
+            _ => problems.push(format!("{day}: `{}` does not pass with the day's own kernels", exercise.name)),
         }
         slowest = slowest.max(compiling + began.elapsed());
     }
-    let names: Vec<&str> = course.exercises.iter().map(|exercise| exercise.name.as_str()).collect();
+    let names: Vec<&str> = course.exercises_on(sheet).map(|exercise| exercise.name.as_str()).collect();
     say(format!("{day}: {}. The slowest is judged in {}.", names.join(", "), units::duration(slowest.as_secs_f64())));
     Ok(problems)
 }

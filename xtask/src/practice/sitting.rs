@@ -1,14 +1,14 @@
-//! A learner at work on one day: hands out the sheet, and the hints.
+//! A learner at work on one day: hands out the sheets, and the hints.
 
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use report::{Table, say};
-use sha2::{Digest, Sha256};
 
 use super::{
     Arguments,
-    exercises::{Course, Exercise},
+    course::{Course, Sheet},
+    exercises::Exercise,
     folder::Folder,
     hints,
     outline::Outline,
@@ -20,52 +20,75 @@ pub struct Sitting<'a> {
     pub arguments: &'a Arguments,
     pub course: &'a Course,
     pub folder: Folder,
-    pub file: PathBuf,
-    /// Every exercise, or the one that `--step` names.
+    /// Every exercise, or those of the step that `--step` names.
     pub chosen: Vec<&'a Exercise>,
 }
 
 impl<'a> Sitting<'a> {
     pub fn new(workspace: &'a Workspace, arguments: &'a Arguments, course: &'a Course) -> Result<Sitting<'a>> {
         let folder = Folder::of(workspace, &course.day);
-        let (file, chosen) = (folder.path.join(&course.file), choose(course, arguments.step.as_deref())?);
-        Ok(Sitting { workspace, arguments, course, folder, file, chosen })
+        Ok(Sitting { workspace, arguments, course, folder, chosen: choose(course, arguments.step.as_deref())? })
     }
 
-    /// Writes the blank sheet, unless the learner has one and did not ask for a reset. True if it did.
+    /// The learner's version of a sheet.
+    pub fn file(&self, sheet: &Sheet) -> PathBuf {
+        self.folder.path.join(&sheet.file)
+    }
+
+    /// The sheets that the chosen exercises are on.
+    pub fn chosen_sheets(&self) -> impl Iterator<Item = &'a Sheet> {
+        self.course.sheets.iter().filter(|sheet| self.chosen.iter().any(|it| it.is_on(sheet)))
+    }
+
+    /// Writes each blank sheet, unless the learner has it and did not ask for a reset. True if all the chosen are new.
     pub fn hand_out(&self) -> Result<bool> {
         // A record that cannot be kept stops everything before a file is touched.
-        let started_from = self.folder.progress()?.started_from;
-        let (course, sheet) = (self.course, self.course.blank_sheet()?);
-        let (hash, mut is_new) =
-            (format!("{:x}", Sha256::digest(&sheet)), text_file::create(&self.file, sheet.as_bytes())?);
-        if !is_new && self.arguments.reset {
-            say(format!("Kept your work as {}.", self.workspace.relative(&self.folder.keep_a_copy(&course.file)?)));
-            text_file::replace(&self.file, sheet.as_bytes())?;
-            is_new = true;
+        let (mut progress, course) = (self.folder.progress()?, self.course);
+        let (mut written, mut has_changed) = (Vec::new(), false);
+        for (index, sheet) in course.sheets.iter().enumerate() {
+            let (file, blank) = (self.file(sheet), course.blank_sheet(sheet)?);
+            if !text_file::create(&file, blank.text.as_bytes())? {
+                if !self.arguments.reset {
+                    let started_from = progress.started_from(index, &sheet.file);
+                    has_changed |= !started_from.is_empty() && *started_from != blank.hash;
+                    continue;
+                }
+                say(format!("Kept your work as {}.", self.workspace.relative(&self.folder.keep_a_copy(&sheet.file)?)));
+                text_file::replace(&file, blank.text.as_bytes())?;
+            }
+            self.folder.update(|progress| {
+                *progress.started_from(index, &sheet.file) = blank.hash;
+                progress.exercises.retain(|known| course.exercises_on(sheet).all(|it| it.name != known.name));
+            })?;
+            written.push(sheet);
         }
-        if is_new {
-            self.folder.update(|progress| (progress.started_from, progress.exercises) = (hash, Vec::new()))?;
-            self.introduce()?;
-        } else if !started_from.is_empty() && started_from != hash {
+        if !written.is_empty() {
+            self.introduce(&written)?;
+        }
+        if has_changed {
             say(
                 "The day has changed since you began. Your file is as you left it; --reset starts again, and keeps a copy.\n",
             );
         }
         self.folder.update(|progress| progress.follow(course.exercises.iter().map(|it| it.name.as_str())))?;
-        Ok(is_new)
+        Ok(self.chosen.iter().all(|exercise| written.iter().any(|sheet| exercise.is_on(sheet))))
     }
 
-    fn introduce(&self) -> Result<()> {
-        let (day, outline) = (self.course.day.name(), Outline::of(&self.course.reference.text)?);
-        let title = format!("Wrote {}. Fill in its blanks:", self.workspace.relative(&self.file));
-        let mut table = Table::new(title, ["Step", "Functions"]);
-        for exercise in &self.chosen {
-            let names: Vec<&str> =
-                self.course.new_tasks(exercise, &outline).iter().map(|it| it.name.as_str()).collect();
-            table.row([exercise.name.clone(), names.join(", ")]);
+    fn introduce(&self, sheets: &[&Sheet]) -> Result<()> {
+        let files: Vec<String> =
+            sheets.iter().map(|sheet| self.workspace.relative(&self.file(sheet)).to_string()).collect();
+        let mut table =
+            Table::new(format!("Wrote {}. Fill in the blanks:", files.join(" and ")), ["Step", "Functions"]);
+        for sheet in sheets {
+            let outline = Outline::of(&sheet.reference.text)?;
+            for exercise in self.chosen.iter().filter(|it| it.is_on(sheet)) {
+                let names: Vec<&str> =
+                    self.course.new_tasks(exercise, &outline).iter().map(|it| it.name.as_str()).collect();
+                table.row([exercise.name.clone(), names.join(", ")]);
+            }
         }
-        table.note(format!("The lesson is {day}/README.md. `{}` judges your file.", self.command()));
+        let day = self.course.day.name();
+        table.note(format!("The lesson is {day}/README.md. `{}` judges your work.", self.command()));
         table.note("Add --watch to have each save judged, or --hint for help.");
         say(table.to_text());
         Ok(())
@@ -106,6 +129,9 @@ fn choose<'a>(course: &'a Course, step: Option<&str>) -> Result<Vec<&'a Exercise
     let steps: Vec<&str> = course.steps.iter().map(String::as_str).collect();
     match (report::choose("step", wanted, &names), report::choose("step", wanted, &steps)) {
         (Err(_), Ok(step)) => bail!("`{step}` brings no new kernel to write; choose from {}", names.join(", ")),
-        (name, _) => name.map(|name| course.exercises.iter().filter(|exercise| exercise.name == name).collect()),
+        (name, _) => {
+            let name = name?;
+            Ok(course.exercises.iter().filter(|it| it.name == name || it.step.as_deref() == Some(name)).collect())
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::{io, os::unix::fs::symlink, path::Path};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use hardware::Arch;
 use judge::{Attempt, Question, Timed};
 use kernel_build::nvcc::Nvcc;
@@ -10,8 +10,9 @@ use report::{Table, say, units};
 use serde::{Deserialize, Serialize};
 
 use super::{
+    course::Course,
     examiner::{Examiner, Silence},
-    exercises::{Course, Exercise},
+    exercises::Exercise,
     folder::Folder,
     marking::Submission,
 };
@@ -37,15 +38,15 @@ impl Request {
         submission: &Submission<'_>,
     ) -> Request {
         // The emulator launches no variant that is meant for a large GPU, so such a kernel is in no exercise.
+        let sheet = submission.sheet;
         let with_kernels = |step: &Exercise| {
             let is_anothers =
-                |name: &String| course.exercises.iter().any(|it| it.name != step.name && it.kernels.contains(name));
-            let names = course.description.kernels.iter().map(|kernel| kernel.name.clone());
+                |name: &String| course.exercises_on(sheet).any(|it| it.name != step.name && it.kernels.contains(name));
+            let names = sheet.description.kernels.iter().map(|kernel| kernel.name.clone());
             let kernels = names.filter(|name| !is_anothers(name) && submission.unfit_to_launch(name).is_none());
-            (step.name.clone(), kernels.collect())
+            Some((step.step.clone()?, kernels.collect()))
         };
-        let steps = exercises.filter(|exercise| course.steps.contains(&exercise.name));
-        Request { file: course.file.clone(), steps: steps.map(with_kernels).collect() }
+        Request { file: sheet.file.clone(), steps: exercises.filter_map(with_kernels).collect() }
     }
 }
 
@@ -74,7 +75,11 @@ pub fn here(workspace: &Workspace, day: &Day, examiner: &Examiner, arch: Arch, r
                 let [yours, ours] = [learner.seconds, reference.seconds].map(units::duration);
                 table.row([step.clone(), size, yours, ours, units::figure(reference.seconds / learner.seconds)]);
             }
-            Ok(Timed::Wrong { complaint: how }) | Err(Silence(how)) => {
+            Ok(Timed::Wrong { complaint }) => {
+                table.note(format!("`{step}` passes on the emulator, and on the GPU it {complaint}"));
+            }
+            Err(how @ Silence::Stopped(_)) => bail!("`{step}` could not be timed: the program {how}"),
+            Err(how) => {
                 table.note(format!("`{step}` passes on the emulator, and on the GPU it {how}"));
             }
         }

@@ -2,6 +2,7 @@
 #![allow(dead_code, reason = "each test program uses a part")]
 
 pub mod board;
+pub mod learner;
 pub mod server;
 pub mod toolchains;
 pub mod vim;
