@@ -12,6 +12,7 @@ mod nano;
 mod new_day;
 mod practice;
 mod probe;
+mod program;
 mod programs;
 mod record;
 mod remote;
@@ -28,7 +29,7 @@ use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::workspace::Workspace;
 
-/// The tool of 100 Days of CUDA. Of its commands, probe, review, init and doctor work in any folder.
+/// The tool of 100 Days of CUDA. Of its commands, run, probe, review, init and doctor work in any folder.
 #[derive(Parser)]
 #[command(name = "cuda100", version, after_help = "Example: cargo xtask new-day \"Vector addition\"")]
 enum Command {
@@ -88,7 +89,7 @@ fn run(command: Command) -> Result<Verdict> {
         Command::Review(arguments) => return review::run(&arguments),
         Command::Nano(arguments) => return nano::run(&Workspace::find()?, &arguments),
         Command::Deploy(arguments) => return deploy::run(&Workspace::find()?, &arguments),
-        Command::Run(arguments) => return run::run(&Workspace::find()?, &arguments),
+        Command::Run(arguments) => return run::run(&arguments),
         Command::Doctor(arguments) => return doctor::run(&arguments),
         Command::Editor(arguments) => return editor::run(&arguments),
     }

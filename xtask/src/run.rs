@@ -1,4 +1,5 @@
 //! `run`: one day on another machine, with any of its flags. `cargo run -p dayNNN -- --on USER@HOST` comes here.
+//! Given files in place of a day, it hands them to [`program`].
 
 use std::{
     ffi::{OsStr, OsString},
@@ -11,26 +12,34 @@ use anyhow::{Result, bail, ensure};
 use report::warn;
 
 use crate::{
-    Verdict,
+    Verdict, program,
     remote::{self, Machine, Sources},
     text_file,
     workspace::Workspace,
 };
 
-/// Run one day on another machine, and record nothing
+/// Build and run a whole CUDA program, with or without a GPU; or run one day on another machine
+///
+/// On the emulator, a program's kernels and host code are checked. Its exit status is its own, except that it is 1 on a
+/// fault and 2 when it could not be built.
 #[derive(clap::Args)]
-#[command(after_help = "Example: cargo xtask run day001 --on me@nano.local -- --size 2^20")]
+#[command(
+    after_help = "Example: cargo xtask run add.cu -I include -- 1000\nExample: cargo xtask run day001 --on me@nano.local -- --size 2^20"
+)]
 pub struct Arguments {
-    /// Such as day007 or 7
-    day: String,
-    /// The machine, as ssh takes it
+    /// A program's .cu, .cpp and .c files; or a day, such as day007 or 7
+    #[arg(required = true, value_name = "FILE|DAY")]
+    targets: Vec<PathBuf>,
+    /// For a day: the machine, as ssh takes it
     #[arg(long, env = remote::HOST_VARIABLE, hide_env_values = true, value_name = "USER@HOST")]
-    on: String,
-    /// The day's own flags. The files that --input and --output name are on this machine
+    on: Option<String>,
+    /// The program's arguments, or the day's own flags. The files that a day's --input and --output name are on this machine
     #[arg(last = true)]
     flags: Vec<OsString>,
     #[command(flatten)]
     remote: remote::Options,
+    #[command(flatten)]
+    program: program::Options,
 }
 
 /// A file that one of the day's flags names.
@@ -39,8 +48,25 @@ struct Carried {
     there: PathBuf,
 }
 
-pub fn run(workspace: &Workspace, arguments: &Arguments) -> Result<Verdict> {
-    let day = workspace.select(std::slice::from_ref(&arguments.day))?.remove(0);
+pub fn run(arguments: &Arguments) -> Result<Verdict> {
+    match (&arguments.targets[..], &arguments.on) {
+        ([day], Some(on)) if !program::is_file(day) => {
+            ensure!(!arguments.program.are_given(), "a day's own flags go after `--`");
+            run_day(&Workspace::find()?, &day.to_string_lossy(), on, arguments)
+        }
+        ([day], None) if !program::is_file(day) => {
+            bail!("`{}` is not a file. Name a .cu file, or a day and a machine with --on", day.display())
+        }
+        // A machine that the environment names is for days.
+        (_, Some(on)) if std::env::var(remote::HOST_VARIABLE).ok().as_ref() != Some(on) => {
+            bail!("--on takes a day, and not a program's files")
+        }
+        (files, _) => match program::run(files, &arguments.program, &arguments.flags)? {},
+    }
+}
+
+fn run_day(workspace: &Workspace, day: &str, on: &str, arguments: &Arguments) -> Result<Verdict> {
+    let day = workspace.select(&[day.to_owned()])?.remove(0);
     let mut flags: Vec<OsString> = arguments.flags.iter().flat_map(|flag| separate(flag)).map(Into::into).collect();
     let [input, output] = ["input", "output"].map(|name| carry(&mut flags, name));
     if let Some(Carried { here, .. }) = &input {
@@ -54,7 +80,7 @@ pub fn run(workspace: &Workspace, arguments: &Arguments) -> Result<Verdict> {
     let is_emulated = flags.windows(2).any(|pair| pair[0] == "--backend" && pair[1].eq_ignore_ascii_case("emulator"));
     let backend = if is_emulated { "emulator" } else { "cuda" };
 
-    let mut machine = Machine::open(workspace, &Sources::of(workspace)?, &arguments.on, &arguments.remote, backend)?;
+    let mut machine = Machine::open(workspace, &Sources::of(workspace)?, on, &arguments.remote, backend)?;
     machine.send(input.map(|input| (input.here, input.there)).as_slice())?;
     let words = [vec!["run_with".into(), day.name().into()], flags].concat();
     let status = machine.session.request(&words, &[], &mut io::stdout())?.status;

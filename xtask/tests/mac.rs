@@ -12,7 +12,7 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
-use kernel_build::Options;
+use kernel_build::{Options, program};
 use libtest_mimic::Arguments;
 use module::Description;
 use serde_json::{Value, json};
@@ -35,6 +35,7 @@ fn main() -> ExitCode {
     };
     let mut trials: Vec<_> = sources.collect::<BTreeSet<_>>().into_iter().map(trial).collect();
     trials.push(needing(COMPILER, CURE, "as_probe_compiles".into(), as_probe_compiles));
+    trials.push(needing(COMPILER, CURE, "as_run_builds".into(), as_run_builds));
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
@@ -96,5 +97,18 @@ fn as_probe_compiles(compiler: &Path) -> Result<()> {
     let built =
         Command::new(&unchecked.command[0]).args(&unchecked.command[1..]).args(["-o", &unchecked.library]).output()?;
     ensure!(built.status.success(), "{}", String::from_utf8_lossy(&built.stderr));
+    Ok(())
+}
+
+/// Both passes of a whole program, and its link to the runtime's jumps.
+fn as_run_builds(compiler: &Path) -> Result<()> {
+    let (scratch, source) = (tempfile::tempdir()?, repository().join("xtask/tests/programs/launches.cu"));
+    let options = Options { standard: "c++17", compiler: Some(compiler.to_owned()), ..Options::default() };
+    let unit = program::compile(&source, "launches", &scratch.path().join("unit"), &options)?;
+    let kernels = unit.device.map(|(compiled, _)| compiled.description.kernels).unwrap_or_default();
+    ensure!(kernels.len() == 8, "the host's object gave these kernels: {kernels:?}");
+    let api = program::api(&runtime::entry_points(), &scratch.path().join("api"), &options)?;
+    let host = program::link(&[unit.object], &api, &[], &scratch.path().join("host"), &options)?;
+    ensure!(object::FileKind::parse(&*fs::read(host.lines)?)? == object::FileKind::MachO64, "it is not Mach-O");
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! What pinned, mapped and managed memory and queued copies promise.
 
 use conformance::faults;
-use gpu::{Backend, Gpu, HostVisible, Launch, Pinned, Stream};
+use gpu::{Backend, Event, Gpu, HostVisible, Launch, Pinned, Result, Stream};
 
 fn emulator() -> Gpu {
     Gpu::open(Backend::Emulator).unwrap()
@@ -46,4 +46,34 @@ fn managed_memory_is_never_overcommitted() {
     let gpu = &emulator();
     let too_much = HostVisible::<u8>::managed(gpu, gpu.free_bytes().unwrap() + 1);
     assert!(too_much.is_err_and(|error| error.to_string().contains("bytes of managed memory are more than")));
+}
+
+/// Uploads on one stream and sums on another, with `between` to order the two.
+fn sum_after_upload(at: usize, between: impl Fn(&Gpu, &Stream, &Stream) -> Result<()>) -> Result<()> {
+    let gpu = &emulator();
+    let (uploads, kernels, ones) = (&Stream::new(gpu)?, &Stream::new(gpu)?, [1.0; 128]);
+    let (mut input, mut sum) = (gpu.zeros::<f32>(256)?, gpu.zeros::<f32>(1)?);
+    gpu.queue_copies(|copies| {
+        copies.upload(uploads, &ones, &mut input, at)?;
+        between(gpu, uploads, kernels)?;
+        // SAFETY: each thread reads one element and adds it to the sum.
+        unsafe { faults::sum_with_atomic(gpu, Launch::new(1, 128).on(kernels), &mut sum, &input, 128) }
+    })
+}
+
+#[test]
+fn streams_race_where_they_share_bytes_and_nothing_orders_them() {
+    let race = sum_after_upload(127, |_, _, _| Ok(())).unwrap_err().to_string();
+    assert!(race.contains("`sum_with_atomic` reads bytes 508 to 511 of a buffer, which an upload"), "{race}");
+    sum_after_upload(128, |_, _, _| Ok(())).unwrap();
+
+    let hand_on = |gpu: &Gpu, from: &Stream, to: &Stream| {
+        let event = Event::new(gpu)?;
+        event.record_on(from).and_then(|()| to.wait_for(&event))
+    };
+    sum_after_upload(0, hand_on).unwrap();
+    sum_after_upload(0, |gpu, uploads, kernels| hand_on(gpu, kernels, uploads)).unwrap_err();
+    sum_after_upload(0, |_, uploads, _| uploads.synchronize()).unwrap();
+    sum_after_upload(0, |_, _, kernels| kernels.synchronize()).unwrap_err();
+    sum_after_upload(0, |gpu, _, _| gpu.zeros::<f32>(1).map(drop)).unwrap();
 }

@@ -96,6 +96,16 @@ impl Barrier {
 
 #[repr(u32)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lookup {
+    Element,
+    Line,
+    Plane,
+    Volume,
+    Cube,
+}
+
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Scope {
     Block,
     Device,
@@ -158,7 +168,7 @@ pub struct Hooks {
     pub atomic: extern "C" fn(u64, usize, Atomic, Scope, Update, u64, u64, Caller) -> u64,
     pub fence: extern "C" fn(Scope),
     pub shared: unsafe extern "C" fn(u64, usize, usize, usize, *const c_char, Caller) -> u64,
-    pub fetch: extern "C" fn(u64, f32, f32, Caller) -> *const [f32; 4],
+    pub fetch: extern "C" fn(u64, Lookup, f32, f32, f32, i32, Caller) -> *const [u32; 4],
     pub local: unsafe extern "C" fn(*mut u8, *const u8, usize, usize, *const c_char),
     pub unset: unsafe extern "C" fn(*mut u8, usize, *const c_char),
     pub loop_turn: extern "C" fn(u32, u32, Caller),

@@ -68,7 +68,7 @@ impl Device {
 
     /// Returns its handle. None is zero or used twice, so that a stale one is recognised.
     pub fn add_texture(&mut self, texture: Texture) -> Result<u64> {
-        let bytes = size_of_val(&texture.values[..]);
+        let bytes = texture.owned_bytes();
         self.admit(bytes)?;
         self.used_bytes += bytes;
         self.textures_made += 1;
@@ -78,7 +78,7 @@ impl Device {
 
     pub fn free_texture(&mut self, handle: u64) {
         if let Some(texture) = self.textures.remove(&handle) {
-            self.used_bytes -= size_of_val(&texture.values[..]);
+            self.used_bytes -= texture.owned_bytes();
         }
     }
 
@@ -146,6 +146,23 @@ impl Device {
     pub fn expect_unseen_writes(&self, address: u64) -> Result<()> {
         self.find(address, 0)?.inspect(|(allocation, _)| allocation.expect_unseen_writes());
         Ok(())
+    }
+
+    /// Where the live buffer that holds `address` starts.
+    pub fn start_of(&self, address: u64) -> Option<u64> {
+        Some(self.find(address, 1).ok()??.0.address())
+    }
+
+    /// Whether a freed buffer's addresses are still kept from any other use.
+    pub fn remembers_freeing(&self, address: u64) -> bool {
+        self.freed.iter().any(|allocation| allocation.address() == address)
+    }
+
+    /// Says in what units to speak of the buffer that holds `address`, which cudaMalloc is not told.
+    pub fn count_elements_of(&mut self, address: u64, element_bytes: usize) {
+        if let Some(allocation) = self.start_of(address).and_then(|start| self.live.get_mut(&start)) {
+            allocation.element_bytes = element_bytes;
+        }
     }
 
     /// The allocation that holds a range, and the offset in it. None for a variable.

@@ -3,16 +3,65 @@
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use module::Location;
+use module::{Location, Source};
 use serde_json::{Value, json};
 
 use crate::{Allowed, Fault, Faults};
 
+/// A fault or a warning, in a kernel or in a program's host code, with the text of the lines that it is about.
+pub struct Diagnostic {
+    pub is_warning: bool,
+    pub kind: &'static str,
+    pub message: String,
+    /// Its own line first, and then the others that take part.
+    pub marks: Vec<Mark>,
+    pub cure: String,
+    pub count: u64,
+}
+
+pub struct Mark {
+    pub source: Source,
+    pub line: u32,
+    pub label: String,
+}
+
+impl Diagnostic {
+    pub fn render(&self, in_colour: bool) -> String {
+        let level = if self.is_warning { Level::WARNING } else { Level::ERROR };
+        let (mut group, mut files_shown) =
+            (Group::with_title(level.primary_title(&self.message).id(self.kind)), Vec::new());
+        for Source { path, text } in self.marks.iter().map(|mark| &mark.source) {
+            if !files_shown.contains(&path) {
+                files_shown.push(path);
+                let in_file = self.marks.iter().enumerate().filter(|(_, mark)| mark.source.path == *path);
+                let annotations = in_file.map(|(index, mark)| {
+                    let kind = if index == 0 { AnnotationKind::Primary } else { AnnotationKind::Context };
+                    kind.span(code_span(text, mark.line)).label(Some(&mark.label).filter(|it| !it.is_empty()))
+                });
+                group = group.element(Snippet::source(text).path(path).annotations(annotations));
+            }
+        }
+        let renderer = if in_colour { Renderer::styled() } else { Renderer::plain() }.term_width(200);
+        renderer.render(&[group.element(Level::HELP.message(&self.cure))])
+    }
+
+    pub fn to_json(&self) -> Value {
+        let note = |mark: &Mark| json!({ "file": mark.source.path, "line": mark.line, "message": mark.label });
+        json!({
+            "kind": self.kind,
+            "file": self.marks.first().map(|mark| &mark.source.path),
+            "line": self.marks.first().map(|mark| mark.line),
+            "message": self.message,
+            "count": self.count,
+            "notes": self.marks.iter().skip(1).map(note).collect::<Vec<_>>(),
+            "cure": self.cure,
+        })
+    }
+}
+
 impl Faults {
     pub fn render(&self, in_colour: bool) -> String {
-        let renderer = if in_colour { Renderer::styled() } else { Renderer::plain() }.term_width(200);
-        let reports: Vec<String> = self.list.iter().map(|fault| renderer.render(&[self.group(fault)])).collect();
-        reports.join("\n\n")
+        self.list.iter().map(|fault| self.diagnostic(fault).render(in_colour)).collect::<Vec<_>>().join("\n\n")
     }
 
     /// A line for each race that a comment allows.
@@ -25,52 +74,34 @@ impl Faults {
     }
 
     pub fn to_json(&self) -> Vec<Value> {
-        self.list.iter().map(|fault| self.fault_to_json(fault)).collect()
+        self.list.iter().map(|fault| self.diagnostic(fault).to_json()).collect()
     }
 
     pub fn allowed_to_json(&self) -> Vec<Value> {
         let with_reason = |allowed: &Allowed| {
-            let mut value = self.fault_to_json(&allowed.fault);
+            let mut value = self.diagnostic(&allowed.fault).to_json();
             value["reason"] = json!(allowed.reason);
             value
         };
         self.allowed.iter().map(with_reason).collect()
     }
 
-    fn fault_to_json(&self, fault: &Fault) -> Value {
-        let path = |location: Location| &self.description.sources[location.file].path;
-        let note = |note: &crate::Note| json!({ "file": path(note.location), "line": note.location.line, "message": note.text });
-        json!({
-            "kind": fault.kind,
-            "file": path(fault.location),
-            "line": fault.location.line,
-            "message": fault.message,
-            "count": fault.count,
-            "notes": fault.notes.iter().map(note).collect::<Vec<_>>(),
-            "cure": fault.cure,
-        })
-    }
-
-    fn group<'a>(&'a self, fault: &'a Fault) -> Group<'a> {
-        let mut group = Group::with_title(Level::ERROR.primary_title(&fault.message).id(fault.kind.name()));
+    pub fn diagnostic(&self, fault: &Fault) -> Diagnostic {
         let times = match fault.count {
             1 => format!("in `{}`", self.kernel),
             count => format!("{count} times in `{}`", self.kernel),
         };
-        let notes = fault.notes.iter().map(|note| (AnnotationKind::Context, note.location, note.text.clone()));
-        let marks: Vec<_> = [(AnnotationKind::Primary, fault.location, times)].into_iter().chain(notes).collect();
-        let mut files_shown = Vec::new();
-        for file in marks.iter().map(|mark| mark.1.file) {
-            if !files_shown.contains(&file) {
-                files_shown.push(file);
-                let source = &self.description.sources[file];
-                let in_file = marks.iter().filter(|mark| mark.1.file == file);
-                let annotations =
-                    in_file.map(|(kind, at, label)| kind.span(code_span(&source.text, at.line)).label(label.clone()));
-                group = group.element(Snippet::source(&source.text).path(&source.path).annotations(annotations));
-            }
+        let mark =
+            |(Location { file, line }, label)| Mark { source: self.description.sources[file].clone(), line, label };
+        let notes = fault.notes.iter().map(|note| (note.location, note.text.clone()));
+        Diagnostic {
+            is_warning: false,
+            kind: fault.kind.name(),
+            message: fault.message.clone(),
+            marks: [(fault.location, times)].into_iter().chain(notes).map(mark).collect(),
+            cure: fault.cure.to_owned(),
+            count: fault.count,
         }
-        group.element(Level::HELP.message(fault.cure))
     }
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use hardware::{lanes, traffic::Request};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Footprint {
     pub reads: Ranges,
     pub writes: Ranges,
@@ -30,10 +30,22 @@ impl Footprint {
 }
 
 /// Addresses. In an [`Outcome`](crate::Outcome) the ranges are sorted, and none touches another.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Ranges(Vec<Range<u64>>);
 
+impl FromIterator<Range<u64>> for Ranges {
+    fn from_iter<All: IntoIterator<Item = Range<u64>>>(all: All) -> Ranges {
+        let mut ranges = Ranges(all.into_iter().collect());
+        ranges.tidy();
+        ranges
+    }
+}
+
 impl Ranges {
+    pub fn at(address: u64, len: usize) -> Ranges {
+        std::iter::once(address..address + len as u64).collect()
+    }
+
     pub fn as_slice(&self) -> &[Range<u64>] {
         &self.0
     }

@@ -8,9 +8,10 @@ use std::{
 };
 
 use crate::{
-    abi::{Access, Atomic, Barrier, Builtin, Caller, Hooks, Scope, Stop, Update, WarpOp},
+    abi::{Access, Atomic, Barrier, Builtin, Caller, Hooks, Lookup, Scope, Stop, Update, WarpOp},
     block::{Block, Effect, Flow, LocalArray},
     fibers,
+    texture::Fetch,
     warp_call::WarpCall,
 };
 
@@ -159,9 +160,17 @@ unsafe extern "C" fn shared(
     with_block(|block| block.answer())
 }
 
-extern "C" fn fetch(texture: u64, x: f32, y: f32, caller: Caller) -> *const [f32; 4] {
-    dispatch(|block| block.fetch(texture, [x, y], caller));
-    with_block(|block| Some(&raw const block.texel)).unwrap_or(&[0.0; 4])
+extern "C" fn fetch(
+    texture: u64,
+    lookup: Lookup,
+    x: f32,
+    y: f32,
+    z: f32,
+    index: i32,
+    caller: Caller,
+) -> *const [u32; 4] {
+    dispatch(|block| block.fetch(texture, Fetch { lookup, at: [x, y, z], index }, caller));
+    with_block(|block| Some(&raw const block.texel)).unwrap_or(&[0; 4])
 }
 
 unsafe extern "C" fn local(at: *mut u8, initial: *const u8, bytes: usize, element_bytes: usize, name: *const c_char) {

@@ -143,6 +143,11 @@ impl Program {
         Ok(variable.with_context(|| format!("the module has no variable `{name}`"))?.address)
     }
 
+    /// The address of each variable of that name, in any namespace, in the order of their declarations.
+    pub fn addresses_of(&self, name: &str) -> impl Iterator<Item = u64> {
+        self.variables().iter().rev().filter(move |variable| variable.name == name).map(|variable| variable.address)
+    }
+
     pub(crate) fn kernel_index(&self, name: &str) -> Result<usize> {
         let index = self.description.kernels.iter().position(|kernel| kernel.name == name);
         index.with_context(|| format!("the module has no kernel `{name}`"))

@@ -10,14 +10,15 @@ use std::{
 };
 
 use anyhow::{Context, Result, bail};
-use emulator::{BlockOrder, Checking, Coverage, Outcome, Profile, Program};
+use emulator::{BlockOrder, Checking, Coverage, Footprint, Outcome, Profile, Program, Ranges};
 use hardware::{Chip, Dim3, texture::Sampler};
 use module::Module;
 
 use crate::{
-    DeviceInfo, KernelAttributes, Launch,
+    DeviceInfo, KernelAttributes, Launch, Stream,
     attributes::Attributes,
     device::{Device, Handle},
+    emulated_streams::Timeline,
     host_memory::{Addresses, HostMemory, Kind},
     texture::{Texels, TextureObject, Textures, format::Channel},
 };
@@ -41,6 +42,7 @@ pub struct Emulated {
     info: DeviceInfo,
     device: RefCell<emulator::Device>,
     programs: RefCell<Vec<(&'static Module, Arc<Program>)>>,
+    timeline: RefCell<Timeline>,
     profile: RefCell<Profile>,
     coverage: Cell<Coverage>,
     kept: RefCell<Option<Vec<Launched>>>,
@@ -69,8 +71,8 @@ impl Default for Emulated {
         let mut device = emulator::Device::default();
         // As `Gpu::alloc` promises.
         device.settings.poison = u32::MAX;
-        let (programs, profile, coverage, kept, listed) = Default::default();
-        Emulated { info, device: device.into(), programs, profile, coverage, kept, listed }
+        let (programs, timeline, profile, coverage, kept, listed) = Default::default();
+        Emulated { info, device: device.into(), programs, timeline, profile, coverage, kept, listed }
     }
 }
 
@@ -100,6 +102,10 @@ impl Emulated {
         *limit = work.min(*limit);
     }
 
+    fn enqueue(&self, stream: Handle, what: String, footprint: Footprint) -> Result<()> {
+        self.timeline.borrow_mut().enqueue(&self.device.borrow(), stream, what, footprint)
+    }
+
     fn program(&self, module: &'static Module) -> Result<Arc<Program>> {
         let mut programs = self.programs.borrow_mut();
         if let Some((_, program)) = programs.iter().find(|(loaded, _)| ptr::eq(*loaded, module)) {
@@ -127,22 +133,27 @@ impl Device for Emulated {
     }
 
     fn free(&self, address: u64) {
+        self.timeline.borrow_mut().use_default_stream();
         self.device.borrow_mut().free(address);
     }
 
     fn write(&self, to: u64, bytes: &[u8]) -> Result<()> {
+        self.timeline.borrow_mut().use_default_stream();
         self.device.borrow_mut().write(to, bytes)
     }
 
     fn read(&self, from: u64, bytes: &mut [u8]) -> Result<()> {
+        self.timeline.borrow_mut().use_default_stream();
         self.device.borrow().read(from, bytes)
     }
 
     fn fill(&self, to: u64, byte: u8, len: usize) -> Result<()> {
+        self.timeline.borrow_mut().use_default_stream();
         self.device.borrow_mut().fill(to, byte, len)
     }
 
     fn copy(&self, to: u64, from: u64, len: usize) -> Result<()> {
+        self.timeline.borrow_mut().use_default_stream();
         self.device.borrow_mut().copy(to, from, len)
     }
 
@@ -159,8 +170,10 @@ impl Device for Emulated {
     ) -> Result<()> {
         let program = self.program(module)?;
         let shape = emulator::Launch { grid: launch.grid, block: launch.block, shared_bytes: launch.shared_bytes };
+        let stream = launch.stream.map_or(0, Stream::raw);
+        self.device.borrow_mut().settings.keeps_footprint = stream != 0;
         let outcome = self.device.borrow_mut().launch(&program, kernel, shape, arguments);
-        let Outcome { faults, profile, printed, work, coverage, .. } =
+        let Outcome { faults, profile, printed, work, coverage, footprint } =
             outcome.with_context(|| format!("could not emulate `{kernel}`"))?;
         if let Some(kept) = &mut *self.kept.borrow_mut() {
             kept.push(Launched {
@@ -185,34 +198,41 @@ impl Device for Emulated {
         let mut total = self.coverage.get();
         total += coverage;
         self.coverage.set(total);
-        if faults.list.is_empty() { Ok(()) } else { Err(faults.into()) }
+        if faults.list.is_empty() { self.enqueue(stream, format!("`{kernel}`"), footprint) } else { Err(faults.into()) }
     }
 
     fn wait_for_all(&self) -> Result<()> {
-        Ok(())
+        self.wait_for_stream(0)
     }
 
     fn new_stream(&self) -> Result<Handle> {
-        Ok(0)
+        Ok(self.timeline.borrow_mut().new_stream())
     }
 
-    fn drop_stream(&self, _: Handle) {}
+    fn drop_stream(&self, stream: Handle) {
+        self.timeline.borrow_mut().drop_stream(stream);
+    }
 
-    fn wait_for_stream(&self, _: Handle) -> Result<()> {
+    fn wait_for_stream(&self, stream: Handle) -> Result<()> {
+        self.timeline.borrow_mut().wait_for_stream(stream);
         Ok(())
     }
 
-    fn order_after(&self, _: Handle, _: Handle) -> Result<()> {
+    fn order_after(&self, stream: Handle, event: Handle) -> Result<()> {
+        self.timeline.borrow_mut().order_after(stream, event);
         Ok(())
     }
 
     fn new_event(&self) -> Result<Handle> {
-        Ok(0)
+        Ok(self.timeline.borrow_mut().new_handle())
     }
 
-    fn drop_event(&self, _: Handle) {}
+    fn drop_event(&self, event: Handle) {
+        self.timeline.borrow_mut().drop_event(event);
+    }
 
-    fn record(&self, _: Handle, _: Handle) -> Result<()> {
+    fn record(&self, event: Handle, stream: Handle) -> Result<()> {
+        self.timeline.borrow_mut().record(event, stream);
         Ok(())
     }
 
@@ -238,12 +258,22 @@ impl HostMemory for Emulated {
         Ok(())
     }
 
-    unsafe fn queue_write(&self, to: u64, from: &[u8], _: Handle) -> Result<()> {
-        self.write(to, from)
+    unsafe fn queue_write(&self, to: u64, from: &[u8], stream: Handle) -> Result<()> {
+        self.device.borrow_mut().write(to, from)?;
+        self.enqueue(
+            stream,
+            "an upload".into(),
+            Footprint { writes: Ranges::at(to, from.len()), ..Footprint::default() },
+        )
     }
 
-    unsafe fn queue_read(&self, from: u64, to: &mut [u8], _: Handle) -> Result<()> {
-        self.read(from, to)
+    unsafe fn queue_read(&self, from: u64, to: &mut [u8], stream: Handle) -> Result<()> {
+        self.device.borrow().read(from, to)?;
+        self.enqueue(
+            stream,
+            "a download".into(),
+            Footprint { reads: Ranges::at(from, to.len()), ..Footprint::default() },
+        )
     }
 }
 
@@ -253,7 +283,7 @@ impl Textures for Emulated {
             Channel::Byte => texels.bytes.iter().map(|&byte| f32::from(byte) / 255.0).collect(),
             Channel::Float => bytemuck::pod_collect_to_vec(texels.bytes),
         };
-        let texture = emulator::Texture { size: texels.size, channels: texels.channels, values, sampler };
+        let texture = emulator::Texture::plane(texels.size, texels.channels, values, sampler);
         Ok(TextureObject { handle: self.device.borrow_mut().add_texture(texture)?, array: 0 })
     }
 

@@ -9,6 +9,7 @@ mod copies;
 mod cuda;
 mod device;
 mod emulated;
+mod emulated_streams;
 mod gpu;
 mod half;
 mod host_memory;

@@ -6,7 +6,7 @@ use crate::{Gpu, device::Handle};
 
 /// A queue of work. Work in different streams may overlap; the default stream waits for all of them, and they for it.
 ///
-/// The emulator runs everything at once, in the order of the calls.
+/// The emulator runs everything at once, and fails a launch or a copy that races with another stream's.
 pub struct Stream {
     gpu: Gpu,
     handle: Handle,

@@ -101,12 +101,16 @@ impl Chip {
     }
 
     /// From Volta on, a kernel can opt in to dynamic shared memory beyond 48 KiB. This assumes that it has.
-    pub fn check_shared(&self, static_bytes: usize, dynamic_bytes: usize) -> Result<(), String> {
-        let most_in_all = match self.arch.0 {
+    pub fn most_shared_bytes(&self) -> usize {
+        match self.arch.0 {
             ..70 => Self::SHARED_BYTES_PER_BLOCK,
             70..80 => self.shared_bytes_per_sm,
             80.. => self.shared_bytes_per_sm - KIB,
-        };
+        }
+    }
+
+    pub fn check_shared(&self, static_bytes: usize, dynamic_bytes: usize) -> Result<(), String> {
+        let most_in_all = self.most_shared_bytes();
         let needs =
             [(static_bytes.saturating_add(dynamic_bytes), most_in_all), (static_bytes, Self::SHARED_BYTES_PER_BLOCK)];
         match needs.into_iter().find(|(bytes, most)| bytes > most) {

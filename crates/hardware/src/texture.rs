@@ -35,7 +35,7 @@ pub struct Sampler {
 
 impl Sampler {
     /// The texels that a read at `[x, y]` blends, as row-major indices with their weights. The border is left out.
-    pub fn footprint(&self, [width, height]: [usize; 2], [x, y]: [f32; 2]) -> impl Iterator<Item = (usize, f64)> {
+    pub fn footprint(self, [width, height]: [usize; 2], [x, y]: [f32; 2]) -> impl Iterator<Item = (usize, f64)> {
         let ((left, across), (top, down)) = (self.locate(x, width), self.locate(y, height));
         // The product is rounded to 8 bits too, and the other three weights make up the difference.
         let both = (across * down + STEPS / 2) / STEPS;
@@ -47,7 +47,14 @@ impl Sampler {
         })
     }
 
+    /// The texel in which a coordinate lies along one axis. None in the border.
+    #[inline]
+    pub fn nearest(self, coordinate: f32, extent: usize) -> Option<usize> {
+        self.address_mode.resolve(self.locate(coordinate, extent).0, extent)
+    }
+
     /// Along one axis: the first texel, and the weight of the one after it.
+    #[inline]
     fn locate(&self, coordinate: f32, extent: usize) -> (i64, i64) {
         let texels = f64::from(coordinate) * if self.is_normalized { extent as f64 } else { 1.0 };
         let texels = texels.clamp(-1e15, 1e15);
@@ -62,11 +69,13 @@ impl Sampler {
 }
 
 impl AddressMode {
+    #[inline]
     fn resolve(self, texel: i64, extent: usize) -> Option<usize> {
         let extent = extent as i64;
         let inside = match self {
+            _ if (0..extent).contains(&texel) => texel,
             AddressMode::Clamp => texel.clamp(0, extent - 1),
-            AddressMode::Border => Some(texel).filter(|texel| (0..extent).contains(texel))?,
+            AddressMode::Border => return None,
             AddressMode::Wrap => texel.rem_euclid(extent),
             AddressMode::Mirror => texel.rem_euclid(2 * extent).min((-1 - texel).rem_euclid(2 * extent)),
         };

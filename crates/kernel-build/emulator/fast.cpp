@@ -32,7 +32,7 @@ struct FastHooks {
   Thread* (*running)();
   unsigned (*barrier_answer)(Barrier);
   void* (*shared)(const volatile void* key, Size bytes);
-  const Texel* (*fetch)(Bits texture, float x, float y);
+  const Texel* (*fetch)(Bits texture, Lookup lookup, float x, float y, float z, int index);
   void (*print)(const char* text);
 };
 
@@ -106,7 +106,9 @@ Bits warp(WarpOp op, unsigned mask, Bits value, int operand, int width) {
   return thread->value;
 }
 
-Texel fetch(Bits texture, float x, float y) { return *hooks.fetch(texture, x, y); }
+Texel fetch(Bits texture, Lookup lookup, float x, float y, float z, int index) {
+  return *hooks.fetch(texture, lookup, x, y, z, index);
+}
 
 template <class Word>
 __attribute__((always_inline)) inline Bits update_word(volatile void* address, Update update, Bits first, Bits second) {

@@ -33,7 +33,7 @@ struct Hooks {
   Bits (*atomic)(volatile void* address, Size bytes, Atomic, Scope, Update, Bits first, Bits second, Caller);
   void (*fence)(Scope);
   void* (*shared)(const volatile void* key, Size bytes, Size element_bytes, Size align, const char* name, Caller);
-  const Texel* (*fetch)(Bits texture, float x, float y, Caller);
+  const Texel* (*fetch)(Bits texture, Lookup lookup, float x, float y, float z, int index, Caller);
   void (*local)(void* address, const void* initial_value, Size bytes, Size element_bytes, const char* name);
   void (*unset)(void* address, Size bytes, const char* name);
   void (*loop)(unsigned first_line, unsigned last_line, Caller);
@@ -118,9 +118,9 @@ void fence(Scope scope) { hooks.fence(scope); }
 void* shared(const volatile void* key, Size bytes, Size element_bytes, Size align, const char* name) {
   return hooks.shared(key, bytes, element_bytes, align, name, CALLER);
 }
-Texel fetch(Bits texture, float x, float y) {
-  const Texel& texel = *hooks.fetch(texture, x, y, CALLER);
-  return {texel.x, texel.y, texel.z, texel.w};
+Texel fetch(Bits texture, Lookup lookup, float x, float y, float z, int index) {
+  const Texel& texel = *hooks.fetch(texture, lookup, x, y, z, index, CALLER);
+  return {{texel.floats[0], texel.floats[1], texel.floats[2], texel.floats[3]}};
 }
 void* local(void* guarded, void* declared, Size bytes, Size element_bytes, const char* name) {
   if (!hooks.local) return declared;

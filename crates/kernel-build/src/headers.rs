@@ -17,10 +17,12 @@ const FILES: &[(&str, &str)] = carried![
     "include/cuda100/reduce.cuh",
     "include/cuda100/scan.cuh",
     "include/cuda100/warp.cuh",
+    "emulator/api.cpp",
     "emulator/clock.cpp",
     "emulator/directed.cpp",
     "emulator/fast.cpp",
     "emulator/half.cpp",
+    "emulator/jumps.cpp",
     "emulator/random.cpp",
     "emulator/runtime.cpp",
     "emulator/simd.cpp",
@@ -29,14 +31,19 @@ const FILES: &[(&str, &str)] = carried![
     "emulator/include/cooperative_groups/reduce.h",
     "emulator/include/cooperative_groups/scan.h",
     "emulator/include/cuComplex.h",
+    "emulator/include/cublas_v2.h",
     "emulator/include/cuda100_abi.h",
+    "emulator/include/cuda100_api.h",
+    "emulator/include/cuda100_api_lists.h",
+    "emulator/include/cuda100_api_overloads.h",
+    "emulator/include/cuda100_api_types.h",
     "emulator/include/cuda100_arch.h",
     "emulator/include/cuda100_atomics.h",
     "emulator/include/cuda100_directed.h",
     "emulator/include/cuda100_glue.h",
     "emulator/include/cuda100_half_abi.h",
     "emulator/include/cuda100_half_types.h",
-    "emulator/include/cuda100_host_types.h",
+    "emulator/include/cuda100_host.h",
     "emulator/include/cuda100_integers.h",
     "emulator/include/cuda100_libc.h",
     "emulator/include/cuda100_math.h",
@@ -47,16 +54,18 @@ const FILES: &[(&str, &str)] = carried![
     "emulator/include/cuda100_special.h",
     "emulator/include/cuda100_sync.h",
     "emulator/include/cuda100_textures.h",
+    "emulator/include/cuda100_toolkit.h",
     "emulator/include/cuda100_vectors.h",
     "emulator/include/cuda_fp16.h",
     "emulator/include/curand_kernel.h",
     "emulator/include/math_constants.h",
 ];
 
-/// Toolkit headers that a file may include and still run: the prelude covers them, or only host code needs them, or a
-/// kernel that does need them gets a message naming the feature.
-const EMPTY_HEADERS: &[&str] = &[
-    "cublas_v2.h",
+/// Toolkit headers that a file may include and still run. Each gives the vector types and the runtime API, and code that
+/// needs more of one gets a message naming the feature.
+const BASIC_HEADERS: &[&str] = &[
+    "builtin_types.h",
+    "channel_descriptor.h",
     "cuda.h",
     "cuda_runtime.h",
     "cuda_runtime_api.h",
@@ -65,8 +74,12 @@ const EMPTY_HEADERS: &[&str] = &[
     "device_atomic_functions.h",
     "device_functions.h",
     "device_launch_parameters.h",
+    "driver_functions.h",
     "driver_types.h",
+    "host_defines.h",
     "math_functions.h",
+    "texture_fetch_functions.h",
+    "texture_types.h",
     "vector_functions.h",
     "vector_types.h",
 ];
@@ -84,6 +97,7 @@ pub const SUPPORT: &[(&str, &str)] = &[
     ("cuda100_simd", "emulator/simd.cpp"),
     ("cuda100_special", "emulator/special.cpp"),
 ];
+pub const API: [&str; 2] = ["emulator/api.cpp", "emulator/jumps.cpp"];
 pub const FAST_RUNTIME: &str = "emulator/fast.cpp";
 
 /// Whether `path` is one of the emulator's own headers, which are plain C++ and hold none of the user's lines.
@@ -94,8 +108,9 @@ pub fn is_the_emulators(path: &Path) -> bool {
 
 pub fn unpack(into: &Path) -> Result<()> {
     let carried = FILES.iter().map(|(path, text)| (into.join(path), *text));
-    let empty = EMPTY_HEADERS.iter().map(|name| (into.join(EMULATOR_INCLUDE).join(name), ""));
-    for (path, text) in carried.chain(empty) {
+    let basic =
+        BASIC_HEADERS.iter().map(|name| (into.join(EMULATOR_INCLUDE).join(name), "#include \"cuda100_toolkit.h\"\n"));
+    for (path, text) in carried.chain(basic) {
         fs::create_dir_all(path.parent().unwrap_or(into))
             .and_then(|()| fs::write(&path, text))
             .with_context(|| format!("could not write {}", path.display()))?;

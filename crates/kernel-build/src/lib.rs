@@ -13,6 +13,6 @@ mod script;
 mod translate;
 
 pub use cub::cub;
-pub use emulator::{Compiled, Options, for_emulator, host_compiler};
+pub use emulator::{Compiled, Options, for_emulator, host_compiler, program};
 pub use script::{Build, build};
 pub use translate::Wanted;

@@ -2,14 +2,15 @@
 
 use std::{
     env,
+    ffi::OsString,
     path::{Path, PathBuf},
     process::Command,
 };
 
 use anyhow::{Context, Result, anyhow};
-use hardware::Arch;
+use hardware::{Arch, features::Toolkit};
 
-use crate::{headers, process};
+use crate::{headers, process, program::prerequisites};
 
 /// The variables that decide which nvcc runs and what it builds for.
 pub const VARIABLES: [&str; 4] = ["NVCC", "CUDA_PATH", "CUDA_HOME", "CUDAARCHS"];
@@ -23,6 +24,14 @@ pub struct Nvcc {
     /// Such as `12.9`.
     pub version: String,
     major: u32,
+}
+
+/// A whole program, built for a GPU.
+pub struct Executable {
+    pub program: PathBuf,
+    /// Every source and header that was read.
+    pub inputs: Vec<PathBuf>,
+    pub warnings: String,
 }
 
 impl Nvcc {
@@ -76,5 +85,30 @@ impl Nvcc {
         command.arg(format!("-arch={arch}")).current_dir(scratch).args(["-I", headers::SHARED_INCLUDE]);
         let printed = process::run(command.arg(std::path::absolute(source)?).arg("-o").arg(output))?;
         Ok(printed.stdout + &printed.stderr)
+    }
+
+    /// Builds a whole program in `scratch`. `flags` go to the compiler, and `rest` to the linker.
+    pub fn program(
+        &self,
+        sources: &[&Path],
+        flags: &[OsString],
+        rest: &[OsString],
+        scratch: &Path,
+    ) -> Result<Executable> {
+        headers::unpack(scratch)?;
+        let command = || {
+            let mut command = Command::new(&self.path);
+            command.arg(if self.major > Toolkit::NANO.0 { "-std=c++17" } else { "-std=c++14" });
+            command.args(["-O2", "-lineinfo", "-Wno-deprecated-gpu-targets"]).args(flags);
+            command.arg("-I").arg(scratch.join(headers::SHARED_INCLUDE));
+            command
+        };
+        let program = scratch.join("program");
+        let printed = process::run(command().args(sources).args(rest).arg("-o").arg(&program))?;
+        let mut inputs = Vec::new();
+        for source in sources {
+            inputs.extend(prerequisites(&process::run(command().arg("-M").arg(source))?.stdout));
+        }
+        Ok(Executable { program, inputs, warnings: printed.stdout + &printed.stderr })
     }
 }

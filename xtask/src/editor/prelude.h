@@ -31,27 +31,3 @@ extern const __device__ dim3 blockDim, gridDim;
 // clang turns <<<>>> into one of these, by the version of CUDA that it assumes.
 extern "C" int cudaConfigureCall(dim3 grid, dim3 block, size_t shared_bytes = 0, cudaStream_t stream = 0);
 extern "C" int __cudaPushCallConfiguration(dim3 grid, dim3 block, size_t shared_bytes = 0, cudaStream_t stream = 0);
-
-// The runtime calls of a first program in plain CUDA C++. A day's host code is Rust.
-template <class T>
-cudaError_t cudaMalloc(T** address, size_t bytes);
-template <class T>
-cudaError_t cudaMallocHost(T** address, size_t bytes);
-template <class T>
-cudaError_t cudaMallocManaged(T** address, size_t bytes);
-cudaError_t cudaFree(void* address);
-cudaError_t cudaFreeHost(void* address);
-cudaError_t cudaMemset(void* address, int byte, size_t bytes);
-cudaError_t cudaMemcpy(void* to, const void* from, size_t bytes, cudaMemcpyKind kind);
-cudaError_t cudaMemcpyAsync(void* to, const void* from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream = 0);
-cudaError_t cudaDeviceSynchronize();
-cudaError_t cudaGetLastError();
-const char* cudaGetErrorString(cudaError_t error);
-cudaError_t cudaStreamCreate(cudaStream_t* stream);
-cudaError_t cudaStreamSynchronize(cudaStream_t stream);
-cudaError_t cudaStreamDestroy(cudaStream_t stream);
-cudaError_t cudaEventCreate(cudaEvent_t* event);
-cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream = 0);
-cudaError_t cudaEventSynchronize(cudaEvent_t event);
-cudaError_t cudaEventElapsedTime(float* milliseconds, cudaEvent_t start, cudaEvent_t end);
-cudaError_t cudaEventDestroy(cudaEvent_t event);

@@ -20,7 +20,7 @@ use crate::{Verdict, spinner};
 const SCRATCH: &str = "CUDA100_PROBE_SCRATCH";
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Format {
+pub enum Format {
     Text,
     Json,
 }

@@ -31,5 +31,5 @@ pub fn make(word: &str, texel: impl FnMut() -> f32) -> Result<Texture> {
             _ => bail!(FORM),
         }
     }
-    Ok(Texture { size, channels: CHANNELS, values: std::iter::repeat_with(texel).take(len).collect(), sampler })
+    Ok(Texture::plane(size, CHANNELS, std::iter::repeat_with(texel).take(len).collect(), sampler))
 }

@@ -100,7 +100,7 @@ pub struct Block<'a> {
     builtins: [[u32; 3]; 4],
     has_read_block_index: bool,
     /// The result of the latest texture read.
-    pub texel: [f32; 4],
+    pub texel: [u32; 4],
     threads: Vec<Thread>,
     /// The running thread, the calls that it is inside, and the low end of its stack.
     current: usize,
@@ -133,7 +133,7 @@ impl<'a> Block<'a> {
             slot: 0,
             has_read_block_index: false,
             builtins: [[0; 3], [0; 3], triple(shape), triple(pass.launch.grid)],
-            texel: [0.0; 4],
+            texel: [0; 4],
             threads: (0..count).map(|it| Thread { index: triple(shape.position(it)), ..Thread::default() }).collect(),
             current: 0,
             context: ROOT,

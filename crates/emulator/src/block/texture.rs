@@ -1,11 +1,11 @@
-//! Serves `tex2D`.
+//! Serves reads of textures.
 
 use super::{Block, Flow, findings::Finding};
-use crate::{FaultKind, abi::Caller};
+use crate::{FaultKind, abi::Caller, texture::Fetch};
 
 impl Block<'_> {
     /// Leaves the result in `texel`.
-    pub fn fetch(&mut self, handle: u64, at: [f32; 2], caller: Caller) -> Flow {
+    pub fn fetch(&mut self, handle: u64, fetch: Fetch, caller: Caller) -> Flow {
         let site = self.site(caller);
         let Some(texture) = self.pass.textures.get(&handle) else {
             self.report(FaultKind::OutOfBounds, site, |block| {
@@ -14,7 +14,7 @@ impl Block<'_> {
             });
             return self.kill();
         };
-        self.texel = texture.sample(at);
+        self.texel = texture.sample(fetch);
         self.progress.charge_access();
         self.counters.at(site).texture_reads += 1;
         Flow::Continue

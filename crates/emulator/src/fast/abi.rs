@@ -7,7 +7,11 @@ use std::{
 };
 
 use super::block::FastBlock;
-use crate::{abi::Barrier, warp_call::WarpCall};
+use crate::{
+    abi::{Barrier, Lookup},
+    texture::Fetch,
+    warp_call::WarpCall,
+};
 
 #[repr(u32)]
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,7 +53,7 @@ pub struct FastHooks {
     running: extern "C" fn() -> *const Thread,
     barrier_answer: extern "C" fn(Barrier) -> u32,
     shared: extern "C" fn(u64, usize) -> *mut u8,
-    fetch: extern "C" fn(u64, f32, f32) -> *const [f32; 4],
+    fetch: extern "C" fn(u64, Lookup, f32, f32, f32, i32) -> *const [u32; 4],
     print: unsafe extern "C" fn(*const c_char),
 }
 
@@ -77,8 +81,8 @@ extern "C" fn shared(key: u64, bytes: usize) -> *mut u8 {
     current().shared(key, bytes)
 }
 
-extern "C" fn fetch(texture: u64, x: f32, y: f32) -> *const [f32; 4] {
-    current().fetch(texture, [x, y])
+extern "C" fn fetch(texture: u64, lookup: Lookup, x: f32, y: f32, z: f32, index: i32) -> *const [u32; 4] {
+    current().fetch(texture, Fetch { lookup, at: [x, y, z], index })
 }
 
 unsafe extern "C" fn print(formatted: *const c_char) {

@@ -23,6 +23,7 @@ use crate::{
     memory::{MARGIN, Mapping},
     outcome::Printed,
     stacks::{STACK_BYTES, Stacks},
+    texture::Fetch,
     warp_call::{UNDEFINED, WarpCall},
 };
 
@@ -49,7 +50,7 @@ pub struct FastBlock<'a> {
     /// The true predicates and the threads at the barrier that was last released.
     last_barrier: Cell<(u32, u32)>,
     shared: RefCell<Vec<(u64, Mapping)>>,
-    texel: Cell<[f32; 4]>,
+    texel: Cell<[u32; 4]>,
     printed: RefCell<Printed>,
     index: Cell<usize>,
     launch: Launch,
@@ -192,9 +193,9 @@ impl<'a> FastBlock<'a> {
         start
     }
 
-    pub fn fetch(&self, handle: u64, at: [f32; 2]) -> *const [f32; 4] {
+    pub fn fetch(&self, handle: u64, fetch: Fetch) -> *const [u32; 4] {
         let Some(texture) = self.textures.get(&handle) else { self.watch.stray() };
-        self.texel.set(texture.sample(at));
+        self.texel.set(texture.sample(fetch));
         self.texel.as_ptr()
     }
 

@@ -11,6 +11,7 @@ namespace cuda100 {
 enum class Builtin : unsigned { ThreadIdx, BlockIdx, BlockDim, GridDim };
 enum class Access : unsigned { Load, Store, VolatileLoad, VolatileStore, CopyFrom, CopyTo };
 enum class Barrier : unsigned { Plain, Count, And, Or };
+enum class Lookup : unsigned { Element, Line, Plane, Volume, Cube };
 enum class Scope : unsigned { Block, Device };
 enum class Atomic : unsigned { Update, CompareAndSwap };
 enum class Space : unsigned { Global, Constant };
@@ -31,8 +32,9 @@ struct Variable {
   Variable* next;
 };
 
-struct Texel {
-  float x, y, z, w;
+union Texel {
+  float floats[4];
+  unsigned integers[4];
 };
 
 // Unused bytes on each side of a __constant__ or __device__ variable, so that an overrun is seen as one.
@@ -48,7 +50,8 @@ Bits atomic(volatile void* address, Size bytes, Atomic kind, Scope scope, Update
 void fence(Scope scope);
 // `key` identifies a static array, and is null for the block's dynamic shared memory.
 void* shared(const volatile void* key, Size bytes, Size element_bytes, Size align, const char* name);
-Texel fetch(Bits texture, float x, float y);
+// `index` is the element or the layer.
+Texel fetch(Bits texture, Lookup lookup, float x, float y, float z, int index);
 // Returns where the array is to live: at `guarded`, which has margins, or where it was declared.
 void* local(void* guarded, void* declared, Size bytes, Size element_bytes, const char* name);
 // Says that a local variable has no value yet.

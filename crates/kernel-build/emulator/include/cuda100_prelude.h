@@ -12,9 +12,9 @@
 #include <cstdlib>
 
 #include "cuda100_abi.h"
+#include "cuda100_api.h"
 #include "cuda100_atomics.h"
 #include "cuda100_glue.h"
-#include "cuda100_host_types.h"
 #include "cuda100_integers.h"
 #include "cuda100_math.h"
 #include "cuda100_sync.h"

@@ -1,6 +1,7 @@
 //! How the host's C++ compiler and linker are called.
 
 use std::{
+    collections::BTreeSet,
     env, fs,
     path::{Path, PathBuf},
     process::Command,
@@ -115,13 +116,18 @@ impl<'a> Compiler<'a> {
 
     /// Compiles the optional files that the kernels call. A loop there must not become a `memcpy`, which is checked.
     pub fn support(&self) -> Result<Vec<PathBuf>> {
+        self.support_for(&[self.scratch.join(KERNELS_OBJECT)])
+    }
+
+    pub fn support_for(&self, objects: &[PathBuf]) -> Result<Vec<PathBuf>> {
         let compile = |path: &str| {
             let (mut command, source) = (self.with_headers(), self.scratch.join(path));
             let object = source.with_extension("o");
             command.args(["-O2", "-fno-builtin", "-ffp-contract=off", "-c"]).arg(source);
             process::run(command.arg("-o").arg(&object)).map(|_| object)
         };
-        support::needed_by(&self.scratch.join(KERNELS_OBJECT))?.into_iter().map(compile).collect()
+        let needed = objects.iter().map(|object| support::needed_by(object)).collect::<Result<Vec<_>>>()?;
+        BTreeSet::from_iter(needed.concat()).into_iter().map(compile).collect()
     }
 
     /// Compiles translated text with every check, and returns the warnings.
@@ -172,25 +178,31 @@ impl<'a> Compiler<'a> {
     /// Links the kernels with the emulator's own objects.
     pub fn link(&self, support: &[PathBuf]) -> Result<Linked> {
         let (library, kernels) = (self.scratch.join("kernels.so"), self.scratch.join(KERNELS_OBJECT));
-        let is_apple = match FileKind::parse(&*fs::read(&kernels)?) {
-            Ok(FileKind::Elf64) => false,
-            Ok(FileKind::MachO64) => true,
-            _ => {
-                bail!("the compiler made neither 64-bit ELF nor Mach-O. Take any -flto, -m32 or -arch out of CXXFLAGS")
-            }
-        };
         let mut command = self.command();
         command.arg("-shared").arg(&kernels).args(support).arg("-o").arg(&library);
-        if !is_apple {
+        if !is_for_apple(&kernels)? {
             process::run(command.arg("-Wl,--no-undefined"))?;
             return Ok(Linked { lines: library.clone(), types: library.clone(), library });
         }
         // Apple's linker leaves debug information in the objects. dsymutil gives it the library's addresses, which the
         // lines need, but drops the types that only a cast names. A Mach-O object's types need no relocation.
-        let lines = self.scratch.join("kernels.dwarf");
         process::run(&mut command)?;
-        process::run(Command::new("dsymutil").arg("--flat").arg(&library).arg("-o").arg(&lines))
-            .context("dsymutil comes with Apple's tools: `xcode-select --install`")?;
-        Ok(Linked { library, lines, types: kernels })
+        Ok(Linked { lines: gather_lines(&library)?, library, types: kernels })
     }
+}
+
+pub fn is_for_apple(object: &Path) -> Result<bool> {
+    match FileKind::parse(&*fs::read(object)?) {
+        Ok(FileKind::Elf64) => Ok(false),
+        Ok(FileKind::MachO64) => Ok(true),
+        _ => bail!("the compiler made neither 64-bit ELF nor Mach-O. Take any -flto, -m32 or -arch out of CXXFLAGS"),
+    }
+}
+
+/// Returns a file with a Mach-O library's debug information.
+pub fn gather_lines(library: &Path) -> Result<PathBuf> {
+    let lines = library.with_extension("dwarf");
+    process::run(Command::new("dsymutil").arg("--flat").arg(library).arg("-o").arg(&lines))
+        .context("dsymutil comes with Apple's tools: `xcode-select --install`")?;
+    Ok(lines)
 }

@@ -24,8 +24,9 @@ pub struct Front {
 pub fn compile(compiler: &Compiler<'_>, source: &Path, scratch: &Path, options: &Options) -> Result<Front> {
     let (source, wanted) = (std::path::absolute(source)?, options.kernel.as_ref());
     let command = |names_toolkit: bool| preprocessor(compiler, &source, options, names_toolkit);
+    let launched = options.launched.as_deref();
     let mut absent_headers = Vec::new();
-    let mut preprocessed = process::run(command(wanted.is_some()).arg("-E"));
+    let mut preprocessed = process::run(command(wanted.is_some() || launched.is_some()).arg("-E"));
     if preprocessed.is_err() && wanted.is_some() {
         let folder;
         (absent_headers, folder) = absent::stand_in(command(true), scratch)?;
@@ -36,15 +37,15 @@ pub fn compile(compiler: &Compiler<'_>, source: &Path, scratch: &Path, options: 
 
     let is_cpp14 = options.standard == "c++14";
     let dialect = Dialect { arch: options.arch, is_cpp14, relaxed_constexpr: options.relaxed_constexpr };
-    let check = |text: &str| translate::check(text, &source, wanted, dialect);
+    let check = |text: &str| translate::check(text, &source, wanted, launched, dialect);
     match check(&preprocessed.stdout) {
         // A whole file is compiled as no release in particular, so that its tests can run here what a guard keeps from
         // the Nano. What counts is the code that the Nano's release sees.
-        Err(_) if wanted.is_none() => check(&process::run(command(true).arg("-E"))?.stdout)?,
+        Err(_) if wanted.is_none() && launched.is_none() => check(&process::run(command(true).arg("-E"))?.stdout)?,
         checked => checked?,
     }
 
-    let translation = translate::translate(&preprocessed.stdout, &source, wanted)?;
+    let translation = translate::translate(&preprocessed.stdout, &source, wanted, launched)?;
     let warnings = preprocessed.stderr + &compiler.kernels(&translation.text).map_err(explain)?;
     Ok(Front { translation, warnings, absent_headers })
 }
@@ -52,6 +53,13 @@ pub fn compile(compiler: &Compiler<'_>, source: &Path, scratch: &Path, options: 
 fn preprocessor(compiler: &Compiler<'_>, source: &Path, options: &Options, names_toolkit: bool) -> Command {
     let mut command = compiler.with_headers();
     command.arg(format!("-D__CUDA_ARCH__={}0", options.arch.0));
+    configure(&mut command, options, names_toolkit);
+    command.args(["-include", "cuda100_prelude.h", "-x", "c++"]).arg(source);
+    command
+}
+
+/// Adds the macros and the folders that every pass has.
+pub fn configure(command: &mut Command, options: &Options, names_toolkit: bool) {
     if names_toolkit {
         let Toolkit(major, minor) = if options.arch == Arch::NANO { Toolkit::NANO } else { NEWEST_TOOLKIT };
         command.args([format!("-D__CUDACC_VER_MAJOR__={major}"), format!("-D__CUDACC_VER_MINOR__={minor}")]);
@@ -65,6 +73,4 @@ fn preprocessor(compiler: &Compiler<'_>, source: &Path, options: &Options, names
         command.arg("-I").arg(folder);
     }
     command.args(options.macros.iter().map(|definition| format!("-D{definition}")));
-    command.args(["-include", "cuda100_prelude.h", "-x", "c++"]).arg(source);
-    command
 }

@@ -15,7 +15,10 @@ const MISSING_FEATURES: &[(&[&str], &str)] = &[
         "calls into another .cu file, unless this one has `#include` of it",
     ),
     (&["bfloat16", "cuda_bf16", "cuda_fp8", "__nv_fp8"], "bfloat16 or 8-bit floating point"),
-    (&["tex1D", "tex2DL", "tex2Dg", "tex3D", "surf2D", "cudaSurfaceObject_t"], "surfaces, or textures beyond tex2D"),
+    (
+        &["DLod", "DGrad", "tex2Dgather", "surf1D", "surf2D", "surf3D", "cudaSurfaceObject_t"],
+        "surfaces, mipmaps or gathers",
+    ),
     (&["__match_a", "__reduce_", "__nanosleep", "__dp4a", "__dp2a"], "intrinsics newer than sm_53 without `--arch`"),
     (&["__pipeline", "__vimax", "__vimin", "__viadd", "__vibm"], "pipelines or the DPX intrinsics"),
     (&["atomicAdd(double"], "atomicAdd on double below sm_60"),

@@ -4,6 +4,7 @@ mod absent;
 mod compiler;
 mod front;
 mod missing;
+pub mod program;
 mod support;
 
 use std::{
@@ -18,11 +19,15 @@ use module::Description;
 
 use self::compiler::Compiler;
 pub use self::compiler::host_compiler;
-use crate::{describe, headers, translate::Wanted};
+use crate::{
+    describe, headers,
+    translate::{Wanted, launched::Launched},
+};
 
 /// Larger than any kernel file written by hand; it keeps a wrong path from tying up the compiler.
 const MOST_SOURCE_BYTES: u64 = 4 << 20;
 
+#[derive(Clone)]
 pub struct Options {
     /// Sets `__CUDA_ARCH__`.
     pub arch: Arch,
@@ -30,6 +35,10 @@ pub struct Options {
     pub standard: &'static str,
     /// Export this kernel alone. The declarations and headers that it does not need may then be broken or absent.
     pub kernel: Option<Wanted>,
+    /// For a [`program`]'s device pass: export these kernels, and keep only what they and the device's variables need.
+    pub launched: Option<Vec<Launched>>,
+    /// In a [`program`]'s host pass, compile `__device__` functions too, for a library that runs them on the CPU.
+    pub keeps_device_bodies: bool,
     /// In place of `CXX` or the system's compiler.
     pub compiler: Option<PathBuf>,
     /// Where to look for a header that is not beside the source.
@@ -48,6 +57,8 @@ impl Default for Options {
             arch: Arch::NANO,
             standard: "c++14",
             kernel: None,
+            launched: None,
+            keeps_device_bodies: false,
             compiler: None,
             include: None,
             folders: Vec::new(),
@@ -69,13 +80,18 @@ pub struct Compiled {
     pub textures: Vec<Vec<usize>>,
 }
 
-/// Compiles `source`, leaving the library and every intermediate file in `scratch`.
-pub fn for_emulator(source: &Path, scratch: &Path, options: &Options) -> Result<Compiled> {
+fn admit(source: &Path) -> Result<()> {
     let metadata = fs::metadata(source).with_context(|| format!("could not read {}", source.display()))?;
     ensure!(metadata.is_file(), "{} is not a file; name a .cu file", source.display());
     ensure!(metadata.len() <= MOST_SOURCE_BYTES, "{} is over the limit of 4 MiB; split it", source.display());
     let is_text = !fs::read(source).with_context(|| format!("could not read {}", source.display()))?.contains(&0);
     ensure!(is_text, "{} is not source text; if it is UTF-16, save it as UTF-8", source.display());
+    Ok(())
+}
+
+/// Compiles `source`, leaving the library and every intermediate file in `scratch`.
+pub fn for_emulator(source: &Path, scratch: &Path, options: &Options) -> Result<Compiled> {
+    admit(source)?;
     headers::unpack(scratch)?;
     let compiler = Compiler::new(scratch, options)?;
 

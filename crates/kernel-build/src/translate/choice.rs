@@ -54,6 +54,7 @@ pub fn candidates(tokens: &Tokens<'_>, outline: &[Declaration]) -> Vec<Candidate
             parameters: names.into_iter().map(|name| name.map(|index| tokens.at(index).to_owned())).collect(),
             textures: (0..types.len()).filter(|&index| types[index] == "cudaTextureObject_t").collect(),
             is_template: declaration.says(tokens, "template"),
+            address: None,
         };
         found.push(Candidate { kernel, declarations: vec![position], types: format!("({})", types.join(", ")) });
     }

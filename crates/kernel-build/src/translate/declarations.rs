@@ -22,13 +22,8 @@ pub struct Found {
 
 pub fn rewrite<'a>(tokens: &mut Tokens<'_>, declarations: impl Iterator<Item = &'a Declaration>) -> Found {
     for index in 0..tokens.len() {
-        match tokens.at(index) {
-            word if QUALIFIERS.contains(&word) => tokens.remove(index..index + 1),
-            "__forceinline__" if tokens.previous(index) == "inline" => tokens.remove(index..index + 1),
-            "__forceinline__" => tokens.replace(index, if tokens.at(index + 1) == "inline" { "" } else { "inline" }),
-            "__launch_bounds__" => tokens.remove(index..tokens.partner(index + 1) + 1),
-            _ => body::rewrite_builtin(tokens, index),
-        }
+        remove_qualifier(tokens, index);
+        body::rewrite_builtin(tokens, index);
     }
     let mut found = Found::default();
     for declaration in declarations {
@@ -39,6 +34,17 @@ pub fn rewrite<'a>(tokens: &mut Tokens<'_>, declarations: impl Iterator<Item = &
         }
     }
     found
+}
+
+/// Turns a word that only nvcc knows into plain C++.
+pub fn remove_qualifier(tokens: &mut Tokens<'_>, index: usize) {
+    match tokens.at(index) {
+        word if QUALIFIERS.contains(&word) => tokens.remove(index..index + 1),
+        "__forceinline__" if tokens.previous(index) == "inline" => tokens.remove(index..index + 1),
+        "__forceinline__" => tokens.replace(index, if tokens.at(index + 1) == "inline" { "" } else { "inline" }),
+        "__launch_bounds__" => tokens.remove(index..tokens.partner(index + 1) + 1),
+        _ => {}
+    }
 }
 
 impl Found {

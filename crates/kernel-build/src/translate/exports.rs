@@ -21,9 +21,9 @@ pub fn variable(index: usize) -> String {
 pub fn write(kernels: &[FoundKernel], constants: &[String], variables: &[String]) -> String {
     const VISIBLE: &str = "__attribute__((visibility(\"default\")))";
     let mut text = "\n# 1 \"<exports>\" 3\nextern \"C\" {\n".to_owned();
-    for (index, FoundKernel { name, .. }) in kernels.iter().enumerate() {
-        let pointer = kernel(index);
-        let _ = writeln!(text, "{VISIBLE} auto {pointer} = &{name};");
+    for (index, FoundKernel { name, address, .. }) in kernels.iter().enumerate() {
+        let (pointer, address) = (kernel(index), address.clone().unwrap_or(format!("&{name}")));
+        let _ = writeln!(text, "{VISIBLE} auto {pointer} = {address};");
         let _ =
             writeln!(text, "{VISIBLE} void cuda100_entry_{index}(void** all) {{ ::cuda100::call({pointer}, all); }}");
     }

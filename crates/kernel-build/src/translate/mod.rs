@@ -6,6 +6,8 @@ mod body;
 mod choice;
 mod declarations;
 pub mod exports;
+pub mod host;
+pub mod launched;
 mod lexing;
 mod locals;
 mod names;
@@ -21,8 +23,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use module::Location;
 
-use self::tokens::Tokens;
-pub use self::{choice::Wanted, refusals::Dialect};
+pub use self::{choice::Wanted, lexing::words, refusals::Dialect};
+use self::{launched::Launched, tokens::Tokens};
 
 pub struct Translation {
     pub text: String,
@@ -44,34 +46,60 @@ pub struct FoundKernel {
     /// Which parameters are declared as texture objects. To the compiler they are integers.
     pub textures: Vec<usize>,
     pub is_template: bool,
+    /// An expression for its address, where `&name` would not do.
+    pub address: Option<String>,
 }
 
-/// Fails if nvcc would refuse `wanted`, or with none named any of the file.
-pub fn check(preprocessed: &str, source: &Path, wanted: Option<&Wanted>, dialect: Dialect) -> Result<()> {
+/// Fails if nvcc would refuse `wanted` or `launched`, or with none named any of the file.
+pub fn check(
+    preprocessed: &str,
+    source: &Path,
+    wanted: Option<&Wanted>,
+    launched: Option<&[Launched]>,
+    dialect: Dialect,
+) -> Result<()> {
     let tokens = Tokens::read(preprocessed, source)?;
     let outline = outline::read(&tokens);
-    let chosen = wanted.map(|it| choice::choose(choice::candidates(&tokens, &outline), it, source)).transpose()?;
-    refusals::check(&tokens, &outline, chosen.as_ref().map(|it| &it.declarations[..]), dialect)
+    let chosen = choose(&tokens, &outline, source, wanted, launched)?;
+    refusals::check(&tokens, &outline, chosen.as_ref().map(|(_, roots)| &roots[..]), dialect)
 }
 
-/// Exports `wanted` and drops all that it does not need, or with none named exports every kernel that is not a template.
-pub fn translate(preprocessed: &str, source: &Path, wanted: Option<&Wanted>) -> Result<Translation> {
+/// The kernels that were named, and the places in the outline from which all that they need is reached.
+fn choose(
+    tokens: &Tokens<'_>,
+    outline: &[outline::Declaration],
+    source: &Path,
+    wanted: Option<&Wanted>,
+    launched: Option<&[Launched]>,
+) -> Result<Option<(Vec<FoundKernel>, Vec<usize>)>> {
+    let candidates = choice::candidates(tokens, outline);
+    match wanted {
+        Some(wanted) => choice::choose(candidates, wanted, source).map(|it| Some((vec![it.kernel], it.declarations))),
+        None => launched.map(|launched| launched::choose(tokens, &candidates, outline, launched)).transpose(),
+    }
+}
+
+/// Exports the kernels named and drops all that they do not need, or with none named exports all but the templates.
+pub fn translate(
+    preprocessed: &str,
+    source: &Path,
+    wanted: Option<&Wanted>,
+    launched: Option<&[Launched]>,
+) -> Result<Translation> {
     let mut tokens = Tokens::read(preprocessed, source)?;
     let outline = outline::read(&tokens);
-    let candidates = choice::candidates(&tokens, &outline);
-    let (kernels, kept): (Vec<FoundKernel>, _) = match wanted {
-        Some(wanted) => {
-            let chosen = choice::choose(candidates, wanted, source)?;
-            (vec![chosen.kernel], prune::keep_reached(&mut tokens, &outline, chosen.declarations))
-        }
+    let chosen = choose(&tokens, &outline, source, wanted, launched)?;
+    let is_pruned = chosen.is_some();
+    let (kernels, kept): (Vec<FoundKernel>, _) = match chosen {
+        Some((kernels, roots)) => (kernels, prune::keep_reached(&mut tokens, &outline, roots)),
         None => {
-            let kernels = candidates.into_iter().map(|it| it.kernel);
+            let kernels = choice::candidates(&tokens, &outline).into_iter().map(|it| it.kernel);
             (kernels.filter(|it| !it.is_template && !it.name.contains("::")).collect(), vec![true; outline.len()])
         }
     };
     let found =
         declarations::rewrite(&mut tokens, outline.iter().zip(kept).filter_map(|(it, kept)| kept.then_some(it)));
-    let (constants, variables) = if wanted.is_some() { Default::default() } else { (found.constants, found.variables) };
+    let (constants, variables) = if is_pruned { Default::default() } else { (found.constants, found.variables) };
     let text = tokens.render() + &exports::write(&kernels, &constants, &variables);
     Ok(Translation { text, files: tokens.files, kernels, constants, variables })
 }

@@ -14,6 +14,8 @@ use super::lexing::{line_end, line_marker, shipped_name, token_len, words};
 const DEEPEST_NESTING: usize = 256;
 /// A longer line is a macro's expansion, whose columns are not the user's anyway.
 const WIDEST_LINE: usize = 256;
+/// Each applies to the statement after it, and must go when that does.
+const STATEMENT_PRAGMAS: [&str; 4] = ["#pragma omp", "#pragma GCC unroll", "#pragma GCC ivdep", "#pragma clang loop"];
 
 struct Token {
     span: Range<usize>,
@@ -47,10 +49,12 @@ impl<'a> Tokens<'a> {
             if let Some(directive) = text[at..end].trim_start().strip_prefix('#') {
                 if let Some((number, path, flags)) = line_marker(directive) {
                     let shipped = shipped_name(&path);
-                    is_shipped = shipped.is_some();
+                    // The runtime API is for the host alone.
+                    is_shipped = shipped.as_ref().is_some_and(|name| !name.starts_with("cuda100_api"));
+                    let is_ours = shipped.is_some();
                     let included = shipped.filter(|_| file.is_some() && flags.trim().starts_with('1'));
                     this.shipped_includes.extend(included.map(|name| (name, this.tokens.len())));
-                    (file, line, at) = (if is_shipped { None } else { this.user_file(path, flags) }, number, end + 1);
+                    (file, line, at) = (if is_ours { None } else { this.user_file(path, flags) }, number, end + 1);
                     continue;
                 }
             } else if let Some(file) = file {
@@ -228,7 +232,7 @@ impl<'a> Tokens<'a> {
         let mut is_shifted = false;
         for token in &self.tokens {
             if token.is_discarded {
-                rendered += &self.text[copied..token.span.start];
+                rendered += &blank_lines(&self.text[copied..token.span.start], &STATEMENT_PRAGMAS);
                 rendered.extend(self.text[token.span.clone()].matches('\n'));
                 (copied, is_shifted) = (token.span.end, true);
                 continue;
@@ -243,8 +247,7 @@ impl<'a> Tokens<'a> {
         }
         rendered += &self.text[copied..];
         // Hints for nvcc mean nothing here, and their macros were left unexpanded.
-        let is_hint = |line: &str| ["#pragma unroll", "#pragma nv"].iter().any(|it| line.trim_start().starts_with(it));
-        rendered.split('\n').map(|line| if is_hint(line) { "" } else { line }).collect::<Vec<_>>().join("\n")
+        blank_lines(&rendered, &["#pragma unroll", "#pragma nv"])
     }
 
     /// What puts a token back in its own column after an edit, so that a compiler's caret points at it.
@@ -253,4 +256,9 @@ impl<'a> Tokens<'a> {
         let column = before.position(|&byte| byte == b'\n');
         column.map(|column| format!("\n# {}\n{:column$}", token.location.line, "")).unwrap_or_default()
     }
+}
+
+fn blank_lines(text: &str, starts: &[&str]) -> String {
+    let is_blanked = |line: &str| starts.iter().any(|start| line.trim_start().starts_with(start));
+    text.split('\n').map(|line| if is_blanked(line) { "" } else { line }).collect::<Vec<_>>().join("\n")
 }

@@ -1,0 +1,113 @@
+//! Runs a kernel, and turns what the emulator found into what a GPU would have answered.
+
+use emulator::{FaultKind, Footprint, Outcome};
+use hardware::Chip;
+use module::Kernel;
+
+use crate::{
+    blame::Arguments,
+    error::{Code, Failure, Finding, Result, needs_arch},
+    guard,
+    state::Runtime,
+};
+
+/// The chips to suggest for more shared memory, least first.
+const ROOMIER_CHIPS: [u32; 3] = [70, 80, 90];
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct KernelId {
+    pub module: usize,
+    pub index: usize,
+}
+
+#[derive(Clone)]
+pub struct Launch {
+    pub kernel: KernelId,
+    pub shape: emulator::Launch,
+    /// The bytes of each parameter.
+    pub arguments: Vec<Vec<u8>>,
+}
+
+impl Runtime {
+    pub fn kernel(&self, id: KernelId) -> &Kernel {
+        &self.modules[id.module].program.description.kernels[id.index]
+    }
+
+    /// Refuses a shape that the driver would.
+    pub fn check_shape(&mut self, kernel: KernelId, shape: emulator::Launch) -> Result {
+        if let Err(why) = Chip::check_launch(shape.grid, shape.block, 0) {
+            let cure = "the grid comes first and the block second; round the grid up, as in `(n + 255) / 256`";
+            return Err(self.refusal(kernel, Code::InvalidConfiguration, &why, cure.into()));
+        }
+        let most = self.objects.granted_shared.get(&kernel).copied().unwrap_or(Chip::SHARED_BYTES_PER_BLOCK);
+        if shape.shared_bytes > most {
+            let why =
+                format!("a block asks for {} bytes of shared memory, and the limit is {most}", shape.shared_bytes);
+            let cure = "ask for less; from `--arch sm_70` on, cudaFuncSetAttribute can raise the limit";
+            return Err(self.refusal(kernel, Code::InvalidValue, &why, cure.into()));
+        }
+        Ok(())
+    }
+
+    pub fn grant_shared(&mut self, kernel: KernelId, bytes: usize) -> Result {
+        if let Err(why) = self.chip().check_shared(0, bytes) {
+            let fits =
+                |arch: &u32| arch.to_string().parse().is_ok_and(|chip: Chip| chip.check_shared(0, bytes).is_ok());
+            let cure = ROOMIER_CHIPS.into_iter().find(fits).map_or("ask for less".into(), needs_arch);
+            return Err(Code::InvalidValue.refusal(why, cure));
+        }
+        self.objects.granted_shared.insert(kernel, bytes);
+        Ok(())
+    }
+
+    fn refusal(&mut self, kernel: KernelId, code: Code, why: &str, cure: String) -> Failure {
+        self.reporter.has_lost_a_launch = true;
+        Finding::fault("launch-limit", format!("`{}` does not run: {why}", self.kernel(kernel).name), cure)
+            .returning(code)
+    }
+
+    pub fn launch(&mut self, launch: &Launch) -> Result<Footprint> {
+        let program = self.modules[launch.kernel.module].program.clone();
+        let kernel = &program.description.kernels[launch.kernel.index];
+        let arguments = Arguments::read(kernel, &launch.arguments);
+        for pointer in arguments.pointers.iter().rev().filter(|pointer| pointer.element_bytes > 1) {
+            self.device.count_elements_of(pointer.address, pointer.element_bytes);
+        }
+        // A kernel can reach any allocation, through a pointer that it finds in another.
+        self.allocations.0.values_mut().for_each(guard::open);
+        let values: Vec<&[u8]> = launch.arguments.iter().map(Vec::as_slice).collect();
+        let outcome = self.device.launch(&program, &kernel.name, launch.shape, &values);
+        let Outcome { faults, profile, printed, footprint, coverage, .. } = self.or_give_up(outcome);
+
+        if let Some(fault) = faults.list.iter().find(|fault| fault.kind == FaultKind::LaunchLimit) {
+            return Err(self.refusal(launch.kernel, Code::InvalidValue, &fault.message, fault.cure.into()));
+        }
+        self.reporter.count_launch(coverage, profile);
+        if !printed.is_empty() {
+            let earlier = self.printed.take().map(|(text, _)| text).unwrap_or_default();
+            self.printed = Some((earlier + &printed, self.trace.clone()));
+        }
+        faults.list_allowed().into_iter().for_each(|line| self.reporter.remark(line));
+        for fault in &faults.list {
+            let diagnostic = self.blame(fault, faults.diagnostic(fault), &arguments);
+            self.reporter.show(diagnostic);
+            self.reporter.has_lost_a_launch = true;
+            self.failing = self.failing.or(code_on_a_gpu(fault.kind));
+        }
+        if faults.list.is_empty() {
+            self.check_grid(launch.shape, &arguments, &footprint);
+        }
+        Ok(footprint)
+    }
+}
+
+/// None for a mistake that a GPU runs through in silence.
+fn code_on_a_gpu(kind: FaultKind) -> Option<Code> {
+    match kind {
+        FaultKind::OutOfBounds | FaultKind::StackOverflow => Some(Code::IllegalAddress),
+        FaultKind::Misaligned => Some(Code::MisalignedAddress),
+        FaultKind::Assertion => Some(Code::Assert),
+        FaultKind::Timeout | FaultKind::WarpSpin => Some(Code::LaunchTimeout),
+        _ => None,
+    }
+}
