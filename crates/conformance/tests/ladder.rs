@@ -85,7 +85,7 @@ const RUNS: [(&str, i32, &str); 11] = [
     ("--step overruns", 1, "element 10007 of `in`, which has 10007 elements"),
     ("--step nothing", 2, "choose from two_passes, drops_the_last, overruns"),
     ("--size 2^40", 2, "Use a smaller --size"),
-    ("--step two_passes --size 2^24", 0, "blocks were checked"),
+    ("--step two_passes --size 2^25", 0, "blocks were checked"),
     ("--check some", 2, "write `all` or `sample`"),
     ("--size 3x4", 2, "is not a size"),
     ("--backend cuda", 2, "Use `--backend emulator`"),

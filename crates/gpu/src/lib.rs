@@ -10,6 +10,7 @@ mod could_not_run;
 mod cuda;
 mod device;
 mod emulated;
+mod emulated_streams;
 mod gpu;
 mod half;
 mod host_memory;
