@@ -144,6 +144,15 @@ pub enum Stop {
     Unsupported,
     Shift,
     Cast,
+    WarpRule,
+}
+
+#[repr(u32)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Async {
+    Start,
+    Commit,
+    Wait,
 }
 
 #[repr(C)]
@@ -176,4 +185,5 @@ pub struct Hooks {
     pub limit_block: extern "C" fn(u32, Caller),
     pub print: unsafe extern "C" fn(*const c_char),
     pub stop: unsafe extern "C" fn(Stop, *const c_char, u64, u64, Caller),
+    pub async_copy: extern "C" fn(Async, u64, usize, Caller),
 }

@@ -8,7 +8,7 @@ use std::{
 };
 
 use crate::{
-    abi::{Access, Atomic, Barrier, Builtin, Caller, Hooks, Lookup, Scope, Stop, Update, WarpOp},
+    abi::{Access, Async, Atomic, Barrier, Builtin, Caller, Hooks, Lookup, Scope, Stop, Update, WarpOp},
     block::{Block, Effect, Flow, LocalArray},
     fibers,
     texture::Fetch,
@@ -33,6 +33,7 @@ pub static HOOKS: Hooks = Hooks {
     limit_block,
     print,
     stop,
+    async_copy,
 };
 
 thread_local! {
@@ -208,4 +209,8 @@ unsafe extern "C" fn print(formatted: *const c_char) {
 unsafe extern "C" fn stop(why: Stop, detail: *const c_char, first: u64, second: u64, caller: Caller) {
     // SAFETY: the runtime passes a string literal or a type's name from the compiler.
     dispatch(|block| block.stop(why, &unsafe { text(detail) }, [first, second], caller));
+}
+
+extern "C" fn async_copy(step: Async, to: u64, count: usize, caller: Caller) {
+    with_block(|block| block.async_copy(step, to, count, caller));
 }

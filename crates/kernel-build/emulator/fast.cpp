@@ -130,6 +130,8 @@ void* local(void*, void* declared, Size, Size, const char*) { return declared; }
 void unset(void*, Size, const char*) {}
 void* copy_bytes(void* to, const void* from, Size bytes) { return __builtin_memmove(to, from, bytes); }
 void* set_bytes(void* to, int value, Size bytes) { return __builtin_memset(to, value, bytes); }
+void async_copy(Async, void*, Size) {}
+void broken(WarpRule, const char*) { __builtin_trap(); }
 void declare(Variable* variable, const void*) {
   variable->next = variables;
   variables = variable;

@@ -18,7 +18,8 @@ enum class Stop : unsigned {
   Trap,
   Unsupported,
   Shift,
-  Cast
+  Cast,
+  WarpRule
 };
 
 using Caller = const void*;
@@ -41,6 +42,7 @@ struct Hooks {
   void (*limit_block)(unsigned most_threads, Caller);
   void (*print)(const char* text);
   void (*stop)(Stop, const char* text, Bits first, Bits second, Caller);
+  void (*async_copy)(Async, void* to, Size count, Caller);
 };
 
 // Static initialisers run before the emulator attaches, and their accesses are of no interest.
@@ -132,6 +134,11 @@ void unset(void* address, Size bytes, const char* name) {
 }
 void* copy_bytes(void* to, const void* from, Size bytes) { return copy(to, from, bytes, CALLER); }
 void* set_bytes(void* to, int value, Size bytes) { return fill(to, value, bytes, CALLER); }
+void async_copy(Async step, void* to, Size count) { hooks.async_copy(step, to, count, CALLER); }
+void broken(WarpRule rule, const char* problem) {
+  hooks.stop(Stop::WarpRule, problem, static_cast<Bits>(rule), 0, CALLER);
+  __builtin_trap();
+}
 void declare(Variable* variable, const void* initial_value) {
   move_bytes(static_cast<char*>(variable->address), static_cast<const char*>(initial_value), variable->bytes);
   variable->next = variables;

@@ -99,7 +99,7 @@ impl Block<'_> {
     }
 
     #[inline(always)]
-    fn check_order(&mut self, touch: Touch, region: usize) -> Result<(), Contended> {
+    pub(super) fn check_order(&mut self, touch: Touch, region: usize) -> Result<(), Contended> {
         let region = &self.regions[region];
         let Some(shadow) = &region.shadow else {
             return if touch.kind.writes() { Err(Contended) } else { Ok(()) };
@@ -119,7 +119,7 @@ impl Block<'_> {
     }
 
     #[inline(always)]
-    fn check_written(&mut self, touch: Touch, region: usize) {
+    pub(super) fn check_written(&mut self, touch: Touch, region: usize) {
         let region = &self.regions[region];
         if region.written.is_null() {
             return;
@@ -152,6 +152,9 @@ impl Block<'_> {
     #[cold]
     fn uninitialized(&mut self, touch: Touch) {
         self.report(FaultKind::Uninitialized, touch.site, |block| {
+            if let Some(early) = block.read_in_flight(touch) {
+                return early;
+            }
             let cure = match block.regions[block.sites[touch.site].region].space {
                 Space::Shared => {
                     "shared memory starts as garbage: write every element that is read, padding with zeros"

@@ -6,6 +6,7 @@ mod barrier;
 mod bounds;
 mod calls;
 mod findings;
+mod in_flight;
 mod intent;
 mod progress;
 mod races;
@@ -72,6 +73,7 @@ struct Thread {
     /// Each with the number of frames that its function had.
     locals: Vec<(usize, LocalArray)>,
     unset: UnsetLocals,
+    in_flight: Vec<in_flight::Transfer>,
     returning_at: Option<SiteId>,
     /// The result of the call at which the thread waited.
     answer: u64,

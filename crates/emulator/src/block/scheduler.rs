@@ -34,6 +34,7 @@ impl Block<'_> {
             thread.frames.clear();
             thread.locals.clear();
             thread.unset.clear();
+            thread.in_flight.clear();
             (thread.status, thread.returning_at, thread.poll) = (Status::Ready, None, Poll::default());
             (thread.loop_turns, thread.plain_reads, thread.accesses) = Default::default();
         }

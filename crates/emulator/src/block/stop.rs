@@ -8,6 +8,13 @@ use crate::{
     words::is_word,
 };
 
+/// In the order of `WarpRule` in `cuda100_abi.h`.
+const WARP_RULES: [(FaultKind, &str); 3] = [
+    (FaultKind::BadMask, "all 32 lanes must make the call: launch whole warps, and branch only on what they share"),
+    (FaultKind::BadMask, "a warp moves one tile together: work out its place from the warp's index, not the thread's"),
+    (FaultKind::Misaligned, "pad each row to a multiple of 16 bytes, and start each tile at a multiple of its width"),
+];
+
 fn shown_float(bits: u64, width: u64) -> String {
     match width {
         32 => format!("{:?}", f32::from_bits(bits as u32)),
@@ -58,6 +65,7 @@ impl Block<'_> {
                 format!("fails the assertion `{detail}`"),
                 "check the launch and its arguments against what the kernel asserts",
             ),
+            Stop::WarpRule => (WARP_RULES[first as usize].0, detail.to_owned(), WARP_RULES[first as usize].1),
             Stop::Trap => (FaultKind::Assertion, "calls __trap()".to_owned(), "check the condition that leads here"),
         };
         self.report(kind, site, |block| Finding::new(format!("{} {problem}", block.me()), cure));

@@ -15,6 +15,8 @@ enum class Lookup : unsigned { Element, Line, Plane, Volume, Cube };
 enum class Scope : unsigned { Block, Device };
 enum class Atomic : unsigned { Update, CompareAndSwap };
 enum class Space : unsigned { Global, Constant };
+enum class Async : unsigned { Start, Commit, Wait };
+enum class WarpRule : unsigned { IsWhole, Agrees, IsAligned };
 enum class WarpOp : unsigned { Sync, Index, Up, Down, Xor, Ballot, Any, All, ActiveMask };
 
 using Bits = unsigned long long;
@@ -58,6 +60,10 @@ void* local(void* guarded, void* declared, Size bytes, Size element_bytes, const
 void unset(void* address, Size bytes, const char* name);
 void* copy_bytes(void* to, const void* from, Size bytes);
 void* set_bytes(void* to, int value, Size bytes);
+// Start says that the `count` bytes just stored at `to` are still on their way. Wait leaves `count` groups in flight.
+void async_copy(Async step, void* to, Size count);
+// Reports the misuse of a matrix instruction. `problem` follows the thread's name.
+[[noreturn]] void broken(WarpRule rule, const char* problem);
 void declare(Variable* variable, const void* initial_value);
 // Ends each turn of a loop that spans these lines.
 void loop(unsigned first_line, unsigned last_line);
