@@ -33,7 +33,7 @@ __global__ void __launch_bounds__(kSize) reverse(T* data) {
   data[threadIdx.x] = staged[kSize - 1 - threadIdx.x];
 }
 
-static __global__ void lane(unsigned* out) { asm volatile("mov.u32 %0, %%laneid;" : "=r"(out[0])); }
+static __global__ void lane(unsigned* out) { asm volatile("mov.u32 %0, %%smid;" : "=r"(out[0])); }
 
 int main() {
   std::vector<Particle> host(64);
@@ -86,7 +86,8 @@ fn a_wrong_request_says_what_would_be_right() {
 
 #[test]
 fn what_the_emulator_lacks_is_named() {
-    probe(PROGRAM, "lane", "-- 1").gives(2, "My Kernel.CU:29: the emulator does not support inline PTX");
+    probe(PROGRAM, "lane", "-- 1")
+        .gives(2, "My Kernel.CU:29: the emulator does not support inline PTX with this `mov.u32`");
     probe("__device__ int f();\n__global__ void k() { f(); }", "k", "--").gives(2, "calls into another .cu file");
     let across_the_grid =
         "#include <cooperative_groups.h>\n__global__ void k() { cooperative_groups::this_grid().sync(); }";

@@ -8,12 +8,21 @@ use gpu::{Gpu, Launch, Module};
 use kernel_build::Options;
 use testkit::on_emulator;
 
+/// Files in `kernels/` that are built when the test runs, each for a chip that its table names.
+const BY_CHIP: [(&str, &str); 5] = [
+    ("by_chip", "sm_53"),
+    ("by_chip", "sm_80"),
+    ("narrow_floats", "sm_90"),
+    ("ptx", "sm_90"),
+    ("tensor_cores", "sm_90"),
+];
+
 fn main() -> ExitCode {
     let values = approximated().map(|fixture| {
         on_emulator(format!("values/{}", fixture.cell("kernel")), move |gpu| is_near_the_hardware(gpu, &fixture))
     });
-    let chips =
-        ["sm_53", "sm_80"].map(|arch| on_emulator(format!("chip/{arch}"), move |gpu| has_intrinsics(gpu, arch)));
+    let chips = BY_CHIP
+        .map(|(name, arch)| on_emulator(format!("chip/{name}/{arch}"), move |gpu| has_intrinsics(gpu, name, arch)));
     testkit::run(values.chain(chips).chain([on_emulator("states_last_between_launches".to_owned(), states_last)]))
 }
 
@@ -34,22 +43,26 @@ fn is_near_the_hardware(gpu: &Gpu, fixture: &Fixture) -> Result<()> {
     Ok(())
 }
 
-fn has_intrinsics(gpu: &Gpu, arch: &str) -> Result<()> {
-    let (scratch, source) = (tempfile::tempdir()?, Path::new(env!("CARGO_MANIFEST_DIR")).join("kernels/by_chip.cu"));
+fn has_intrinsics(gpu: &Gpu, name: &'static str, arch: &str) -> Result<()> {
+    let (scratch, source) =
+        (tempfile::tempdir()?, Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("kernels/{name}.cu")));
     let options = Options { arch: arch.parse().map_err(anyhow::Error::msg)?, ..Options::default() };
     let compiled = kernel_build::for_emulator(&source, scratch.path(), &options)?;
     let module = Box::leak(Box::new(Module {
-        name: "by_chip.cu",
+        name,
         library: fs::read(&compiled.library)?.leak(),
         description: serde_json::to_string(&compiled.description)?.leak(),
         ..intrinsics::MODULE
     }));
-    let rows: Vec<Fixture> =
-        table(module, include_str!("../kernels/by_chip.tsv")).filter(|row| row.cell("arch") == arch).collect();
+    let rows: Vec<Fixture> = table(module, fs::read_to_string(source.with_extension("tsv"))?.leak())
+        .filter(|row| row.cell("arch") == arch)
+        .collect();
     ensure!(rows.len() == compiled.description.kernels.len(), "each kernel needs a row");
+    let mut differing = Vec::new();
     for row in rows {
-        ensure!(digest(&row.compute(gpu)?.1) == row.cell("digest"), "{} differs from a GPU", row.cell("kernel"));
+        differing.extend((digest(&row.compute(gpu)?.1) != row.cell("digest")).then(|| row.cell("kernel")));
     }
+    ensure!(differing.is_empty(), "these differ from a GPU: {}", differing.join(", "));
     Ok(())
 }
 

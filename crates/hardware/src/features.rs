@@ -61,7 +61,7 @@ pub const NAMES: &[Feature] = &[
     // Arithmetic.
     since(61, ANY_TOOLKIT, "__dp4a __dp2a_*", "a multiplication for each byte"),
     since(70, ANY_TOOLKIT, "wmma", "a tiled product in shared memory"),
-    since(ANY_CHIP, (11, 0), "__nv_bfloat16* nv_bfloat16*", "`half` or `float`"),
+    since(ANY_CHIP, (11, 0), "__nv_bfloat16* nv_bfloat16* __*2bfloat16* __bfloat162*", "`half` or `float`"),
     since(ANY_CHIP, (11, 8), "__nv_fp8*", "`half`"),
     since(ANY_CHIP, (12, 0), "__vimax* __vimin* __viaddm* __vibmax_* __vibmin_*", "`min` and `max`"),
     since(ANY_CHIP, (12, 8), "__tanhf", "`tanhf`"),
@@ -101,7 +101,7 @@ pub const HEADERS: &[Feature] = &[
     since(ANY_CHIP, (11, 0), "cuda_bf16.h", "`cuda_fp16.h`"),
     since(ANY_CHIP, (11, 8), "cuda_fp8.h", "`cuda_fp16.h`"),
     since(ANY_CHIP, (11, 0), "cooperative_groups/*", "`cooperative_groups.h` alone, and a loop of `shfl_down` to reduce"),
-    since(ANY_CHIP, (11, 0), "cuda_pipeline.h", PLAIN_COPY),
+    since(ANY_CHIP, (11, 0), "cuda_pipeline*.h", PLAIN_COPY),
     since(70, (11, 0), "cuda/barrier", "`__syncthreads()`"),
     since(70, (11, 1), "cuda/pipeline", PLAIN_COPY),
 ];

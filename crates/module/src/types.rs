@@ -32,6 +32,11 @@ impl Type {
         }
     }
 
+    /// To a compiler it is a struct that holds an integer: the top half of a float's bits.
+    pub fn is_bfloat16(&self) -> bool {
+        matches!(self, Type::Struct { name, .. } if name == "__nv_bfloat16")
+    }
+
     pub fn align(&self) -> usize {
         match self {
             Type::Array { of, .. } => of.align(),

@@ -142,6 +142,7 @@ fn seeded(ty: &Type, integer_bound: u64, random: u64) -> u64 {
     match *ty {
         // Only 11 bits, so that none rounds up to 1.
         Type::Float { bytes: 2 } => half::nearest((random >> 53) as f64 / 2048.0).into(),
+        _ if ty.is_bfloat16() => (unit(random).to_bits() >> 16).into(),
         Type::Float { bytes: 4 } => unit(random).to_bits().into(),
         Type::Float { .. } => f64::from(unit(random)).to_bits(),
         Type::Int { bytes: 1, signed } => random % if signed { 128 } else { 256 },
@@ -162,6 +163,9 @@ fn parse(ty: &Type, text: &str) -> Result<u64> {
                 4 => (value as f32).to_bits().into(),
                 _ => value.to_bits(),
             })
+        }
+        _ if ty.is_bfloat16() => {
+            parse(&Type::Float { bytes: 4 }, text).map(|bits| (bits + 0x7fff + (bits >> 16 & 1)) >> 16)
         }
         Type::Bool => ["false", "true", "0", "1"]
             .iter()
@@ -187,7 +191,7 @@ fn scalars<'a>(ty: &'a Type, path: &str, offset: usize) -> Vec<Scalar<'a>> {
         Type::Array { of, len } => {
             (0..*len).flat_map(|index| scalars(of, &format!("{path}[{index}]"), offset + index * of.bytes())).collect()
         }
-        Type::Struct { fields, .. } => {
+        Type::Struct { fields, .. } if !ty.is_bfloat16() => {
             fields.iter().flat_map(|it| scalars(&it.ty, &format!("{path}.{}", it.name), offset + it.offset)).collect()
         }
         ty => vec![Scalar { path: path.to_owned(), offset, ty }],

@@ -36,7 +36,7 @@ impl<'a> Output<'a> {
         let cells: Vec<String> =
             self.values.iter().map(|it| it.to_string().replace('"', "").replace(',', ", ")).collect();
         let width = cells.iter().map(String::len).max().unwrap_or_default();
-        let per_row = if matches!(element, Type::Struct { .. } | Type::Array { .. }) { 1 } else { VALUES_PER_ROW };
+        let per_row = if self.values.iter().any(Value::is_array) { 1 } else { VALUES_PER_ROW };
         for (row, cells) in cells.chunks(per_row).enumerate() {
             text += &format!("\n{:>6}:", row * per_row);
             text.extend(cells.iter().map(|cell| format!(" {cell:>width$}")));
@@ -59,6 +59,7 @@ fn value(ty: &Type, bytes: &[u8]) -> Value {
         Type::Bool => (bits != 0).into(),
         Type::Int { signed: true, .. } => ((bits << spare) as i64 >> spare).into(),
         Type::Float { bytes: 2 } => number(format!("{:?}", half::value(bits as u16) as f32)),
+        _ if ty.is_bfloat16() => number(format!("{:?}", f32::from_bits((bits as u32) << 16))),
         Type::Float { bytes: 4 } => number(format!("{:?}", f32::from_bits(bits as u32))),
         Type::Float { .. } => number(format!("{:?}", f64::from_bits(bits))),
         Type::Array { of, len } => (0..*len).map(|index| value(of, &bytes[index * of.bytes()..])).collect(),

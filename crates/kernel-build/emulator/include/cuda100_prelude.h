@@ -17,6 +17,7 @@
 #include "cuda100_glue.h"
 #include "cuda100_integers.h"
 #include "cuda100_math.h"
+#include "cuda100_ptx.h"
 #include "cuda100_sync.h"
 #include "cuda100_textures.h"
 #include "cuda100_vectors.h"

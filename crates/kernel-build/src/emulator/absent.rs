@@ -14,7 +14,7 @@ const DEEPEST_CLIMB: usize = 8;
 const STANDARD: &str =
     "#include <float.h>\n#include <stdint.h>\n#include <cmath>\n#include <limits>\n#include <type_traits>\n";
 /// Headers whose names start so bring `half` too.
-const WITH_HALVES: [&str; 5] = ["torch/", "ATen/", "cublas", "cuda_bf16.h", "mma.h"];
+const WITH_HALVES: [&str; 3] = ["torch/", "ATen/", "cublas"];
 
 /// Returns the names of the headers that `preprocessor` cannot find, and a folder that has a file for each.
 pub fn stand_in(mut preprocessor: Command, scratch: &Path) -> Result<(Vec<String>, PathBuf)> {

@@ -123,7 +123,7 @@ impl<'a> Compiler<'a> {
         let compile = |path: &str| {
             let (mut command, source) = (self.with_headers(), self.scratch.join(path));
             let object = source.with_extension("o");
-            command.args(["-O2", "-fno-builtin", "-ffp-contract=off", "-c"]).arg(source);
+            command.args(["-O2", "-fno-builtin", "-fno-strict-aliasing", "-ffp-contract=off", "-c"]).arg(source);
             process::run(command.arg("-o").arg(&object)).map(|_| object)
         };
         let needed = objects.iter().map(|object| support::needed_by(object)).collect::<Result<Vec<_>>>()?;

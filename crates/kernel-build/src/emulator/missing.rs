@@ -8,19 +8,18 @@ const MISSING_FEATURES: &[(&[&str], &str)] = &[
     (&["cub/", "thrust/", "cuda/std", "cuda/atomic", "cuda/barrier", "cuda/pipeline"], "CUB, Thrust or libcu++"),
     (&["Sobol", "Mtgp32", "curand_poisson", "curand_discrete"], "this generator or distribution of cuRAND"),
     (&["cublas", "curandGenerat", "curandCreate", "cufft", "cudnn", "cusparse"], "NVIDIA's libraries"),
-    (&["mma.h", "wmma"], "tensor cores"),
-    (&["__cvta_"], "inline PTX, or the addresses that it takes"),
+    (&["wmma"], "fragments of `double` or of under 8 bits, or any that the chip of `--arch` lacks"),
     (
         &["undefined reference", "Undefined symbols"],
         "calls into another .cu file, unless this one has `#include` of it",
     ),
-    (&["bfloat16", "cuda_bf16", "cuda_fp8", "__nv_fp8"], "bfloat16 or 8-bit floating point"),
     (
         &["DLod", "DGrad", "tex2Dgather", "surf1D", "surf2D", "surf3D", "cudaSurfaceObject_t"],
         "surfaces, mipmaps or gathers",
     ),
+    (&["fp8x2", "fp8x4", "cuda_fp6", "cuda_fp4"], "vectors of 8-bit floats, or narrower floats"),
     (&["__match_a", "__reduce_", "__nanosleep", "__dp4a", "__dp2a"], "intrinsics newer than sm_53 without `--arch`"),
-    (&["__pipeline", "__vimax", "__vimin", "__viadd", "__vibm"], "pipelines or the DPX intrinsics"),
+    (&["__mbarrier", "__vimax", "__vimin", "__viadd", "__vibm"], "`mbarrier` or the DPX intrinsics"),
     (&["atomicAdd(double"], "atomicAdd on double below sm_60"),
     (&["atomicAdd(half", "atomicAdd(__half"], "atomicAdd on half2 below sm_60, or on half below sm_70"),
     (

@@ -13,5 +13,8 @@ pub fn needed_by(object: &Path) -> Result<Vec<&'static str>> {
     let file = object::File::parse(&*bytes)?;
     let lacking: Vec<&str> = file.symbols().filter(|it| it.is_undefined()).filter_map(|it| it.name().ok()).collect();
     let needed = headers::SUPPORT.iter().filter(|(word, _)| lacking.iter().any(|name| name.contains(word)));
-    Ok(needed.map(|(_, path)| *path).collect())
+    // A file that another one calls has a second row, next to its first.
+    let mut paths: Vec<&str> = needed.map(|(_, path)| *path).collect();
+    paths.dedup();
+    Ok(paths)
 }

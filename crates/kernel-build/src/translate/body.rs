@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{locals, tokens::Tokens, variables};
+use super::{locals, ptx, tokens::Tokens, variables};
 
 /// A loop with no body spans no lines, even if other statements share its line.
 const EMPTY_TURN: &str = "::cuda100::loop(1, 0)";
@@ -49,7 +49,11 @@ pub fn rewrite(tokens: &mut Tokens<'_>, body: Range<usize>, is_kernel: bool) {
                 redirect(tokens, index, "::cuda100::copy_bytes")
             }
             ("memset" | "__builtin_memset", "(") => redirect(tokens, index, "::cuda100::set_bytes"),
-            ("asm" | "__asm__", _) => index = refuse(tokens, index, body.end, "inline PTX"),
+            ("asm" | "__asm__" | "__asm", _) => {
+                if let Err(feature) = ptx::rewrite(tokens, index) {
+                    index = refuse(tokens, index, body.end, &feature);
+                }
+            }
             ("<<<", _) => index = refuse(tokens, statement_start(tokens, index), body.end, "launching from a kernel"),
             _ => {}
         }

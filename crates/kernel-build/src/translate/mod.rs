@@ -13,6 +13,7 @@ mod locals;
 mod names;
 mod outline;
 mod prune;
+mod ptx;
 mod reach;
 mod refusals;
 mod tokens;
