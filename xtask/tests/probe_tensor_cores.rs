@@ -34,7 +34,9 @@ __global__ void hinted(const float* in, float* out) {
   out[threadIdx.x] = load;
 }
 __global__ void waits() { asm volatile("cp.async.wait_all;"); }
-__global__ void doubled(nv_bfloat16* out, nv_bfloat16 by) { out[threadIdx.x] += by + by; }
+typedef nv_bfloat16 Real;
+template <class T>
+__global__ void doubled(T* out, T by) { out[threadIdx.x] += by + by; }
 "#;
 
 fn probe(kernel: &str, rest: &str) -> Ran {
@@ -75,5 +77,7 @@ fn inline_ptx_is_checked_and_needs_its_chip() {
 
 #[test]
 fn bfloat16_is_parsed_and_printed() {
-    probe("doubled", "--arch sm_80 --print=1 -- zeros:32 0.3").gives(0, "0: 0.6015625");
+    probe("doubled<Real>", "--arch sm_80 --print=1 -- zeros:32 0.3").gives(0, "0: 0.6015625");
+    let listed = format!("--arch sm_80 --print=1 -- values:2{} 1", ",0".repeat(31));
+    probe("doubled<Real>", &listed).gives(0, "0: 4.0");
 }

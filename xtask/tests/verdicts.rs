@@ -238,7 +238,7 @@ fn a_failure_to_run_is_no_verdict() {
     learner.hand_in(ADD, "", "").gives(0, "Day 1 is done");
     let record = learner.folder.read("practice/day001/progress.json");
     for (from, to) in
-        [("if (i < n) sum", "free(malloc(4)); if (i < n) sum"), ("#include", "#include <mma.h>\n#include")]
+        [("if (i < n) sum", "free(malloc(4)); if (i < n) sum"), ("#include", "#include <cuda_fp4.h>\n#include")]
     {
         let ran =
             learner.hand_in(ADD, from, to).gives(2, "does not support").gives(2, "no verdict on `one_per_thread`");

@@ -29,7 +29,7 @@ struct Layout {
         columns(role == Role::A ? shape.k : shape.n),
         run(role == Role::Accumulator ? 2 : 4 / bytes_of(number)),
         has_row_lines(role == Role::A || (role == Role::Accumulator && rows >= columns)),
-        goes_along_first(role == Role::B && number == Number::tf32) {}
+        goes_along_first(role == Role::B && columns == 16) {}
 
   int per_lane() const { return rows * columns / kLanes; }
 

@@ -12,6 +12,7 @@ enum Contents {
     Seeded,
     Zeros,
     Unwritten,
+    Listed(Vec<String>),
 }
 
 /// A buffer that an argument points to.
@@ -101,6 +102,14 @@ impl Maker<'_> {
         match contents {
             Contents::Unwritten => {}
             Contents::Zeros => self.device.fill(address, 0, bytes)?,
+            Contents::Listed(values) => {
+                let mut data = vec![0; bytes];
+                for (text, bytes) in values.iter().zip(data.chunks_exact_mut(element.bytes().max(1))) {
+                    let bits = parse(element, text.trim())?.to_le_bytes();
+                    bytes.iter_mut().zip(bits).for_each(|(byte, value)| *byte = value);
+                }
+                self.device.write(address, &data)?;
+            }
             Contents::Seeded => {
                 let (mut data, scalars) = (vec![0; bytes], scalars(element, "", 0));
                 for element in data.chunks_exact_mut(element.bytes().max(1)) {
@@ -128,7 +137,12 @@ fn buffer(word: &str) -> Result<(Contents, usize)> {
         None => (Contents::Seeded, word),
         Some((kind, count)) if kind.trim().eq_ignore_ascii_case("zeros") => (Contents::Zeros, count),
         Some((kind, count)) if kind.trim().eq_ignore_ascii_case("unwritten") => (Contents::Unwritten, count),
-        Some(_) => bail!("a pointer takes N, zeros:N, unwritten:N or null"),
+        Some((kind, list)) if kind.trim().eq_ignore_ascii_case("values") => {
+            let values: Vec<String> = list.split(',').map(str::to_owned).collect();
+            let len = values.len();
+            return Ok((Contents::Listed(values), len));
+        }
+        Some(_) => bail!("a pointer takes N, zeros:N, unwritten:N, values:A,B,C or null"),
     };
     Ok((contents, count.trim().parse().ok().context("a pointer takes its number of elements")?))
 }

@@ -40,16 +40,39 @@ struct alignas(4) Fragment {
 
   static cuda100_tensor::Part part(Fragment& of) { return {of.x, number}; }
 
-  // Calls `move` with each element's index, and its offset in the tile.
-  template <class Move>
-  static void visit(const T* tile, unsigned stride, bool is_row_major, Move move) {
-    long offsets[count];
-    cuda100_tensor::locate({m, n, k}, role, number, is_row_major, tile, stride, count, offsets);
-    for (int i = 0; i < count; ++i) move(i, offsets[i]);
+  // Neighbours in a fragment move together where they are neighbours in the tile too. Halves may be held twice over.
+  static constexpr int kRun = role == cuda100_tensor::Role::Accumulator ? 2 : 4 / sizeof(T);
+  static constexpr int kDistinct = (role == cuda100_tensor::Role::A   ? m * k
+                                    : role == cuda100_tensor::Role::B ? k * n
+                                                                      : m * n) /
+                                   32;
+  using Run = cuda100_ptx::Vector<T, kRun>;
+
+  // Returns whether the runs are whole in the tile.
+  static bool locate(const T* tile, unsigned stride, bool is_row_major, long* offsets) {
+    cuda100_tensor::locate({m, n, k}, role, number, is_row_major, tile, stride, kDistinct, offsets);
+    return offsets[kRun - 1] == offsets[0] + kRun - 1;
+  }
+
+  void store(T* tile, unsigned stride, bool is_row_major) const {
+    long offsets[kDistinct];
+    const bool has_runs = locate(tile, stride, is_row_major, offsets);
+    for (int i = 0; i < kDistinct && has_runs; i += kRun) {
+      const Run run = {{x[i], x[i + 1]}};
+      *reinterpret_cast<Run*>(tile + offsets[i]) = run;
+    }
+    for (int i = 0; i < kDistinct && !has_runs; ++i) tile[offsets[i]] = x[i];
   }
 
   void load(const T* tile, unsigned stride, bool is_row_major) {
-    visit(tile, stride, is_row_major, [=](int i, long offset) { x[i] = tile[offset]; });
+    long offsets[kDistinct];
+    const bool has_runs = locate(tile, stride, is_row_major, offsets);
+    for (int i = 0; i < kDistinct && has_runs; i += kRun) {
+      const Run run = *reinterpret_cast<const Run*>(tile + offsets[i]);
+      for (int j = 0; j < kRun; ++j) x[i + j] = run.at[j];
+    }
+    for (int i = 0; i < kDistinct && !has_runs; ++i) x[i] = tile[offsets[i]];
+    for (int i = kDistinct; i < count; ++i) x[i] = x[i - kDistinct];
     // A GPU reads whole lines, so the tile's array must be declared with their alignment.
     if (cuda100_tensor::lane() == 0 && reinterpret_cast<cuda100::Bits>(tile) % 16 == 0 && (sizeof(T) > 1 || m == n)) {
       const uint4 first_line __attribute__((unused)) = *reinterpret_cast<const uint4*>(tile);
@@ -106,7 +129,7 @@ void load_matrix_sync(fragment<accumulator, m, n, k, T>& to, const T* tile, unsi
 
 template <int m, int n, int k, class T>
 void store_matrix_sync(T* tile, const fragment<accumulator, m, n, k, T>& from, unsigned stride, layout_t layout) {
-  from.visit(tile, stride, layout == mem_row_major, [&](int i, long offset) { tile[offset] = from.x[i]; });
+  from.store(tile, stride, layout == mem_row_major);
 }
 
 // The operands are copied, which shows the emulator one that was never filled.

@@ -13,8 +13,11 @@ const DEEPEST_CLIMB: usize = 8;
 /// Nearly any library's header brings these with it, and kernels come to rely on that.
 const STANDARD: &str =
     "#include <float.h>\n#include <stdint.h>\n#include <cmath>\n#include <limits>\n#include <type_traits>\n";
-/// Headers whose names start so bring `half` too.
-const WITH_HALVES: [&str; 3] = ["torch/", "ATen/", "cublas"];
+const HALVES: &str = "#include <cuda_fp16.h>\n#if __CUDA_ARCH__ != 530\n#include <cuda_bf16.h>\n#endif\n";
+const FFT_TYPES: &str = "#include <cuComplex.h>\nusing cufftReal = float;\nusing cufftDoubleReal = double;\n\
+                         using cufftComplex = cuComplex;\nusing cufftDoubleComplex = cuDoubleComplex;\n";
+/// Headers whose names start so bring these types too.
+const EXTRAS: [(&str, &str); 4] = [("torch/", HALVES), ("ATen/", HALVES), ("cublas", HALVES), ("cufft", FFT_TYPES)];
 
 /// Returns the names of the headers that `preprocessor` cannot find, and a folder that has a file for each.
 pub fn stand_in(mut preprocessor: Command, scratch: &Path) -> Result<(Vec<String>, PathBuf)> {
@@ -30,10 +33,10 @@ pub fn stand_in(mut preprocessor: Command, scratch: &Path) -> Result<(Vec<String
         Path::new(name).is_relative() && climbs <= DEEPEST_CLIMB
     });
     for name in &names {
-        let has_halves = WITH_HALVES.iter().any(|start| name.starts_with(start));
-        let (path, halves) = (folder.join(name), if has_halves { "#include <cuda_fp16.h>\n" } else { "" });
+        let extra = EXTRAS.iter().find(|(start, _)| name.starts_with(start)).map_or("", |(_, text)| text);
+        let path = folder.join(name);
         fs::create_dir_all(path.parent().unwrap_or(&folder))
-            .and_then(|()| fs::write(&path, format!("{STANDARD}{halves}")))
+            .and_then(|()| fs::write(&path, format!("{STANDARD}{extra}")))
             .with_context(|| format!("could not stand in for the header {name}"))?;
     }
     Ok((names, folder))

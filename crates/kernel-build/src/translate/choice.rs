@@ -6,6 +6,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::{
     FoundKernel,
+    lexing::words,
     outline::{Declaration, Kind, Side},
     tokens::Tokens,
     variables::declared_names,
@@ -122,6 +123,13 @@ pub fn choose(candidates: Vec<Candidate>, wanted: &Wanted, source: &Path) -> Res
         _ => chosen.kernel.name += arguments.trim_end(),
     }
     Ok(chosen)
+}
+
+/// The places in the outline of what a template's arguments name, as `Real` does in `sum<Real, kBlock>`.
+pub fn named_in_arguments(tokens: &Tokens<'_>, outline: &[Declaration], wanted: &Wanted) -> Vec<usize> {
+    let arguments = wanted.name.split_once('<').map_or("", |(_, arguments)| arguments);
+    let is_named = |&index: &usize| words(arguments).any(|word| word == tokens.at(index));
+    (0..outline.len()).filter(|&at| outline[at].class.is_none() && outline[at].names.iter().any(is_named)).collect()
 }
 
 fn list(candidates: &[Candidate], with_types: bool) -> String {

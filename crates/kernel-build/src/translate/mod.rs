@@ -75,7 +75,13 @@ fn choose(
 ) -> Result<Option<(Vec<FoundKernel>, Vec<usize>)>> {
     let candidates = choice::candidates(tokens, outline);
     match wanted {
-        Some(wanted) => choice::choose(candidates, wanted, source).map(|it| Some((vec![it.kernel], it.declarations))),
+        Some(wanted) => {
+            let chosen = choice::choose(candidates, wanted, source)?;
+            Ok(Some((
+                vec![chosen.kernel],
+                [chosen.declarations, choice::named_in_arguments(tokens, outline, wanted)].concat(),
+            )))
+        }
         None => launched.map(|launched| launched::choose(tokens, &candidates, outline, launched)).transpose(),
     }
 }

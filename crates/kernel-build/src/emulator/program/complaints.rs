@@ -59,7 +59,7 @@ pub fn of_compiler(error: Error) -> Error {
     let advice = match header.map(|header| header.trim_matches('\'')) {
         Some(header) => Some(match library_of(header) {
             Some(library) => lacks(header, library),
-            None if header.starts_with("cuda") || header == "mma.h" => lacks(header, "this header of the toolkit"),
+            None if header.starts_with("cuda") => lacks(header, "this header of the toolkit"),
             None => format!("`{header}` was not found. Name its folder with -I."),
         }),
         None if UNDECLARED.iter().any(|it| first.contains(it)) => {

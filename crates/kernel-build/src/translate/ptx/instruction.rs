@@ -65,7 +65,7 @@ pub fn translate(statement: &str, registers: &Registers) -> Option<String> {
         let code = expand(meaning, &words, &choices, operands, registers)?;
         Some(format!(
             "{{ if (kArch < {arch}) unsupported(\"`{}` below sm_{arch}, which lacks it\"); {code} }} ",
-            words[0]
+            words.join(".")
         ))
     })
 }
