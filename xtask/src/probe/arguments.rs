@@ -55,9 +55,9 @@ pub fn make(
         words.len()
     );
     let pairs = || kernel.parameters.iter().zip(words);
-    let parts = pairs().flat_map(|(parameter, word)| scalars(&parameter.ty, "", 0).into_iter().zip(word.split(',')));
+    let fields = pairs().flat_map(|(parameter, word)| scalars(&parameter.ty, "", 0).into_iter().zip(parts(word)));
     let lengths =
-        parts.filter(|(it, _)| matches!(it.ty, Type::Pointer { .. })).filter_map(|(_, part)| buffer(part).ok());
+        fields.filter(|(it, _)| matches!(it.ty, Type::Pointer { .. })).filter_map(|(_, part)| buffer(part).ok());
     let shortest = lengths.map(|(_, len)| len).filter(|&len| len > 1).min().unwrap_or(1);
     let mut maker = Maker { device, random: Xoshiro256PlusPlus::seed_from_u64(100), shortest, buffers: Vec::new() };
 
@@ -73,7 +73,7 @@ impl Maker<'_> {
     /// A struct is given as its fields' values, separated by commas.
     fn argument(&mut self, parameter: &Parameter, word: &str, is_texture: bool) -> Result<Vec<u8>> {
         let (mut bytes, scalars) = (vec![0; parameter.ty.bytes()], scalars(&parameter.ty, &parameter.name, 0));
-        let parts: Vec<&str> = word.split(',').map(str::trim).collect();
+        let parts: Vec<&str> = parts(word).map(str::trim).collect();
         let paths: Vec<&str> = scalars.iter().map(|it| it.path.as_str()).collect();
         ensure!(
             scalars.is_empty() || parts.len() == scalars.len(),
@@ -130,6 +130,11 @@ impl Scalar<'_> {
         let width = self.ty.bytes().min(8);
         whole[self.offset..][..width].copy_from_slice(&bits.to_le_bytes()[..width]);
     }
+}
+
+/// Commas separate a struct's fields, unless they are those of one buffer's list.
+fn parts(word: &str) -> impl Iterator<Item = &str> {
+    word.splitn(if word.to_lowercase().starts_with("values:") { 1 } else { usize::MAX }, ',')
 }
 
 fn buffer(word: &str) -> Result<(Contents, usize)> {

@@ -69,7 +69,7 @@ pub struct Arguments {
     /// Show the counts in the margin even when there are faults
     #[arg(long)]
     explain: bool,
-    /// One per parameter. A scalar's value; for a pointer, the number of seeded elements, or zeros:N, unwritten:N or null; for a texture, WIDTHxHEIGHT; for a struct, its fields with commas between
+    /// One per parameter. A scalar's value; for a pointer, the number of seeded elements, or zeros:N, unwritten:N, values:A,B,C or null; for a texture, WIDTHxHEIGHT; for a struct, its fields with commas between
     #[arg(allow_negative_numbers = true, value_name = "ARG")]
     values: Vec<String>,
 }
