@@ -12,6 +12,7 @@ enum Contents {
     Seeded,
     Zeros,
     Unwritten,
+    Listed(Vec<String>),
 }
 
 /// A buffer that an argument points to.
@@ -54,9 +55,9 @@ pub fn make(
         words.len()
     );
     let pairs = || kernel.parameters.iter().zip(words);
-    let parts = pairs().flat_map(|(parameter, word)| scalars(&parameter.ty, "", 0).into_iter().zip(word.split(',')));
+    let fields = pairs().flat_map(|(parameter, word)| scalars(&parameter.ty, "", 0).into_iter().zip(parts(word)));
     let lengths =
-        parts.filter(|(it, _)| matches!(it.ty, Type::Pointer { .. })).filter_map(|(_, part)| buffer(part).ok());
+        fields.filter(|(it, _)| matches!(it.ty, Type::Pointer { .. })).filter_map(|(_, part)| buffer(part).ok());
     let shortest = lengths.map(|(_, len)| len).filter(|&len| len > 1).min().unwrap_or(1);
     let mut maker = Maker { device, random: Xoshiro256PlusPlus::seed_from_u64(100), shortest, buffers: Vec::new() };
 
@@ -72,7 +73,7 @@ impl Maker<'_> {
     /// A struct is given as its fields' values, separated by commas.
     fn argument(&mut self, parameter: &Parameter, word: &str, is_texture: bool) -> Result<Vec<u8>> {
         let (mut bytes, scalars) = (vec![0; parameter.ty.bytes()], scalars(&parameter.ty, &parameter.name, 0));
-        let parts: Vec<&str> = word.split(',').map(str::trim).collect();
+        let parts: Vec<&str> = parts(word).map(str::trim).collect();
         let paths: Vec<&str> = scalars.iter().map(|it| it.path.as_str()).collect();
         ensure!(
             scalars.is_empty() || parts.len() == scalars.len(),
@@ -101,6 +102,14 @@ impl Maker<'_> {
         match contents {
             Contents::Unwritten => {}
             Contents::Zeros => self.device.fill(address, 0, bytes)?,
+            Contents::Listed(values) => {
+                let mut data = vec![0; bytes];
+                for (text, bytes) in values.iter().zip(data.chunks_exact_mut(element.bytes().max(1))) {
+                    let bits = parse(element, text.trim())?.to_le_bytes();
+                    bytes.iter_mut().zip(bits).for_each(|(byte, value)| *byte = value);
+                }
+                self.device.write(address, &data)?;
+            }
             Contents::Seeded => {
                 let (mut data, scalars) = (vec![0; bytes], scalars(element, "", 0));
                 for element in data.chunks_exact_mut(element.bytes().max(1)) {
@@ -123,12 +132,22 @@ impl Scalar<'_> {
     }
 }
 
+/// Commas separate a struct's fields, unless they are those of one buffer's list.
+fn parts(word: &str) -> impl Iterator<Item = &str> {
+    word.splitn(if word.to_lowercase().starts_with("values:") { 1 } else { usize::MAX }, ',')
+}
+
 fn buffer(word: &str) -> Result<(Contents, usize)> {
     let (contents, count) = match word.split_once(':') {
         None => (Contents::Seeded, word),
         Some((kind, count)) if kind.trim().eq_ignore_ascii_case("zeros") => (Contents::Zeros, count),
         Some((kind, count)) if kind.trim().eq_ignore_ascii_case("unwritten") => (Contents::Unwritten, count),
-        Some(_) => bail!("a pointer takes N, zeros:N, unwritten:N or null"),
+        Some((kind, list)) if kind.trim().eq_ignore_ascii_case("values") => {
+            let values: Vec<String> = list.split(',').map(str::to_owned).collect();
+            let len = values.len();
+            return Ok((Contents::Listed(values), len));
+        }
+        Some(_) => bail!("a pointer takes N, zeros:N, unwritten:N, values:A,B,C or null"),
     };
     Ok((contents, count.trim().parse().ok().context("a pointer takes its number of elements")?))
 }
@@ -142,6 +161,7 @@ fn seeded(ty: &Type, integer_bound: u64, random: u64) -> u64 {
     match *ty {
         // Only 11 bits, so that none rounds up to 1.
         Type::Float { bytes: 2 } => half::nearest((random >> 53) as f64 / 2048.0).into(),
+        _ if ty.is_bfloat16() => (unit(random).to_bits() >> 16).into(),
         Type::Float { bytes: 4 } => unit(random).to_bits().into(),
         Type::Float { .. } => f64::from(unit(random)).to_bits(),
         Type::Int { bytes: 1, signed } => random % if signed { 128 } else { 256 },
@@ -162,6 +182,9 @@ fn parse(ty: &Type, text: &str) -> Result<u64> {
                 4 => (value as f32).to_bits().into(),
                 _ => value.to_bits(),
             })
+        }
+        _ if ty.is_bfloat16() => {
+            parse(&Type::Float { bytes: 4 }, text).map(|bits| (bits + 0x7fff + (bits >> 16 & 1)) >> 16)
         }
         Type::Bool => ["false", "true", "0", "1"]
             .iter()
@@ -187,7 +210,7 @@ fn scalars<'a>(ty: &'a Type, path: &str, offset: usize) -> Vec<Scalar<'a>> {
         Type::Array { of, len } => {
             (0..*len).flat_map(|index| scalars(of, &format!("{path}[{index}]"), offset + index * of.bytes())).collect()
         }
-        Type::Struct { fields, .. } => {
+        Type::Struct { fields, .. } if !ty.is_bfloat16() => {
             fields.iter().flat_map(|it| scalars(&it.ty, &format!("{path}.{}", it.name), offset + it.offset)).collect()
         }
         ty => vec![Scalar { path: path.to_owned(), offset, ty }],
