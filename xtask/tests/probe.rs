@@ -267,3 +267,16 @@ fn a_slow_launch_is_sampled_unless_all_is_asked_for() {
     probe("--check=all").gives(0, "\"checked_blocks\": 1200");
     assert!(!probe("--check=sample").gives(0, "\"blocks\": 1200").stdout.contains("\"checked_blocks\": 1200"));
 }
+
+#[test]
+fn pointers_inside_a_buffer_get_buffers_of_their_own_or_no_verdict() {
+    let folder = Folder::new();
+    let rows = "struct Row { double* values; int len; };\n\
+        __global__ void add(Row* rows, float** sums) { sums[blockIdx.x][threadIdx.x] += rows[blockIdx.x].values[threadIdx.x]; }\n";
+    folder.write("rows.cu", rows);
+    let probe =
+        |rows: &str| folder.xtask(&["probe", "rows.cu", "--kernel=add", "--grid=3", "--block=8", "--", rows, "3x8"]);
+    probe("3x8").gives(0, "no faults");
+    probe("3x7").gives(1, "element 7");
+    probe("3").gives(2, "Write `3x1000`");
+}

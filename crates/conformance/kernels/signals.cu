@@ -151,6 +151,18 @@ KERNEL(allowed_with_no_reason) {
   if (blockIdx.x < n) out[0] = 1;  // fault
 }
 
+KERNEL(read_only_load_of_a_new_value) {
+  out[threadIdx.x] = in[threadIdx.x];
+  __syncthreads();
+  partials[threadIdx.x] = __ldg(out + 31 - threadIdx.x);  // fault
+}
+
+KERNEL(read_only_load_beside_a_new_value) {
+  out[threadIdx.x] = in[threadIdx.x];
+  __syncthreads();
+  partials[threadIdx.x] = __ldg(in + threadIdx.x) + out[31 - threadIdx.x];
+}
+
 KERNEL(block_index_forgotten) {
   out[threadIdx.x] += in[threadIdx.x];  // fault
 }
@@ -165,4 +177,15 @@ KERNEL(unsigned_index_below_zero) {
 
 extern "C" __global__ void pitch_taken_for_elements(float* out, const float* in, int pitch) {
   out[blockIdx.x * pitch + threadIdx.x] = in[threadIdx.x];  // fault
+}
+
+// launches.rs gives these two one buffer for both.
+extern "C" __global__ void doubled_in_place(float* __restrict__ out, const float* __restrict__ in, int n) {
+  out[threadIdx.x] = 2 * in[threadIdx.x];
+}
+
+extern "C" __global__ void doubled_twice_in_place(float* __restrict__ out, const float* __restrict__ in, int n) {
+  out[threadIdx.x] = 2 * in[threadIdx.x];
+  __syncthreads();
+  partials[threadIdx.x] = 2 * in[n - 1 - threadIdx.x];
 }

@@ -129,8 +129,9 @@ KERNEL(shared_vector_among_even_arrays) {
   out[threadIdx.x] = four.x + four.y + four.z + four.w + edge[63 - threadIdx.x];
 }
 
+// A GPU reads constant memory right at any word.
 KERNEL(constant_vector_after_an_odd_array) {
-  const float4 four = reinterpret_cast<const float4*>(even_taps)[threadIdx.x % 2];  // fault
+  const float4 four = reinterpret_cast<const float4*>(even_taps)[threadIdx.x % 2];
   out[threadIdx.x] = four.x + four.y + four.z + four.w + odd_taps[threadIdx.x % 3];
 }
 

@@ -74,3 +74,16 @@ fn each_gpu_has_a_modules_variables_to_itself_and_finds_them_as_declared() {
     drop(first);
     assert_eq!(lookalikes::WEIGHTS.download(&open()).unwrap(), declared);
 }
+
+#[test]
+fn a_restricted_input_may_be_the_output_only_until_a_new_value_is_read() {
+    let gpu = gpu::Gpu::open(gpu::Backend::Emulator).unwrap();
+    let (mut data, launch) = (gpu.zeros::<f32>(32).unwrap(), gpu::Launch::new(1, 32));
+    let input = data.ptr();
+    // SAFETY: there is an element for each thread.
+    let stale = unsafe {
+        conformance::signals::doubled_in_place(&gpu, launch, &mut data, input, 32).unwrap();
+        conformance::signals::doubled_twice_in_place(&gpu, launch, &mut data, input, 32).unwrap_err()
+    };
+    assert!(stale.to_string().contains("as if it never changed"), "{stale}");
+}

@@ -161,7 +161,6 @@ pub struct Variable {
     pub address: u64,
     pub bytes: usize,
     pub element_bytes: usize,
-    pub align: usize,
     pub space: VariableSpace,
     pub next: *const Variable,
 }

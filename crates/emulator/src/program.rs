@@ -28,7 +28,6 @@ pub(crate) struct Variable {
     pub address: u64,
     pub bytes: usize,
     pub element_bytes: usize,
-    pub align: usize,
     pub space: VariableSpace,
 }
 
@@ -46,10 +45,10 @@ impl Variable {
 /// # Safety
 /// `kernel-build` made the library, with the runtime whose table `T` mirrors.
 pub(crate) unsafe fn attach<T>(library: &Library, hooks: &'static T) -> Result<(Vec<Variable>, u64)> {
-    let convert = |&abi::Variable { name, address, bytes, element_bytes, align, space, .. }| {
+    let convert = |&abi::Variable { name, address, bytes, element_bytes, space, .. }| {
         // SAFETY: the name is a literal in the library.
         let name = unsafe { CStr::from_ptr(name) }.to_string_lossy().into_owned();
-        Variable { name, address, bytes, element_bytes, align, space }
+        Variable { name, address, bytes, element_bytes, space }
     };
     // SAFETY: both runtimes define it with this signature, and it returns a list that lives as long as the library.
     unsafe {

@@ -151,7 +151,7 @@ pub fn visible(
         let extent = Region::private(variable.address, variable.bytes);
         let region = Region { name, element_bytes, margin: VARIABLE_MARGIN, ..extent };
         match variable.space {
-            VariableSpace::Constant => Region { space: Space::Constant, sure_align: variable.align, ..region },
+            VariableSpace::Constant => Region { space: Space::Constant, ..region },
             VariableSpace::Global => Region { space: Space::Global, ..region }.watched(),
         }
     });

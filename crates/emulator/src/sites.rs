@@ -30,6 +30,8 @@ pub struct Site {
     pub polls: bool,
     /// For an atomic that has run: the kernel may act on what it returns, as on a ticket.
     pub is_result_used: Option<bool>,
+    /// For a read, once asked: it goes through the read-only cache.
+    pub expects_no_writes: Option<bool>,
     /// How the last struct that this site copied would move.
     pub copy: CopyShape,
 }
@@ -44,6 +46,7 @@ impl Site {
             seeds_atomic: false,
             polls: false,
             is_result_used: None,
+            expects_no_writes: None,
             copy: CopyShape::default(),
         }
     }
@@ -88,6 +91,11 @@ impl Sites {
 
     pub fn all(&self) -> &[Site] {
         &self.all
+    }
+
+    /// Whether the code at `site` is the user's own, and not a header's that the user's calls.
+    pub fn is_users(&self, site: SiteId, program: &Program) -> bool {
+        program.locate(self[site].caller).is_some()
     }
 
     /// The user's lines on the way to `site`, innermost first.

@@ -8,8 +8,11 @@ use rand::{Rng, SeedableRng, rngs::Xoshiro256PlusPlus};
 
 use super::texture;
 
+const MOST_INNER_BUFFERS: usize = 4096;
+
 enum Contents {
-    Seeded,
+    /// With the length of the buffer that each pointer among its elements gets, if any.
+    Seeded(Option<usize>),
     Zeros,
     Unwritten,
     Listed(Vec<String>),
@@ -22,6 +25,8 @@ pub struct Buffer {
     pub element: Type,
     pub len: usize,
     pub address: u64,
+    /// Its elements hold pointers, and nothing was given for them to point to.
+    pub has_null_pointers: bool,
 }
 
 /// A number or a pointer, within a larger value.
@@ -99,6 +104,8 @@ impl Maker<'_> {
         let (contents, len) = buffer(word)?;
         let bytes = len.saturating_mul(element.bytes());
         let address = self.device.alloc(bytes, element.bytes())?;
+        let has_pointers = scalars(element, "", 0).iter().any(|it| matches!(it.ty, Type::Pointer { .. }));
+        let has_null_pointers = has_pointers && matches!(contents, Contents::Seeded(None));
         match contents {
             Contents::Unwritten => {}
             Contents::Zeros => self.device.fill(address, 0, bytes)?,
@@ -110,17 +117,30 @@ impl Maker<'_> {
                 }
                 self.device.write(address, &data)?;
             }
-            Contents::Seeded => {
+            Contents::Seeded(inner_len) => {
+                ensure!(inner_len.is_none() || has_pointers, "its elements hold no pointers; give their number alone");
+                ensure!(
+                    inner_len.is_none() || len <= MOST_INNER_BUFFERS,
+                    "at most {MOST_INNER_BUFFERS} elements may have buffers of their own"
+                );
                 let (mut data, scalars) = (vec![0; bytes], scalars(element, "", 0));
-                for element in data.chunks_exact_mut(element.bytes().max(1)) {
+                for (index, element) in data.chunks_exact_mut(element.bytes().max(1)).enumerate() {
                     for scalar in &scalars {
-                        scalar.store(seeded(scalar.ty, self.shortest.min(len) as u64, self.random.next_u64()), element);
+                        let bits = match (scalar.ty, inner_len) {
+                            (Type::Pointer { to, .. }, Some(inner)) => {
+                                self.allocate(&format!("{name}[{index}]{}", scalar.path), to, &inner.to_string())?
+                            }
+                            (ty, _) => {
+                                seeded(ty, self.shortest.min(inner_len.unwrap_or(len)) as u64, self.random.next_u64())
+                            }
+                        };
+                        scalar.store(bits, element);
                     }
                 }
                 self.device.write(address, &data)?;
             }
         }
-        self.buffers.push(Buffer { name: name.to_owned(), element: element.clone(), len, address });
+        self.buffers.push(Buffer { name: name.to_owned(), element: element.clone(), len, address, has_null_pointers });
         Ok(address)
     }
 }
@@ -139,7 +159,12 @@ fn parts(word: &str) -> impl Iterator<Item = &str> {
 
 fn buffer(word: &str) -> Result<(Contents, usize)> {
     let (contents, count) = match word.split_once(':') {
-        None => (Contents::Seeded, word),
+        None => match word.split_once(['x', 'X']) {
+            Some((count, inner)) => {
+                (Contents::Seeded(Some(inner.trim().parse().context("NxM takes two numbers")?)), count)
+            }
+            None => (Contents::Seeded(None), word),
+        },
         Some((kind, count)) if kind.trim().eq_ignore_ascii_case("zeros") => (Contents::Zeros, count),
         Some((kind, count)) if kind.trim().eq_ignore_ascii_case("unwritten") => (Contents::Unwritten, count),
         Some((kind, list)) if kind.trim().eq_ignore_ascii_case("values") => {
@@ -147,7 +172,7 @@ fn buffer(word: &str) -> Result<(Contents, usize)> {
             let len = values.len();
             return Ok((Contents::Listed(values), len));
         }
-        Some(_) => bail!("a pointer takes N, zeros:N, unwritten:N, values:A,B,C or null"),
+        Some(_) => bail!("a pointer takes N, NxM, zeros:N, unwritten:N, values:A,B,C or null"),
     };
     Ok((contents, count.trim().parse().ok().context("a pointer takes its number of elements")?))
 }

@@ -110,6 +110,14 @@ fn probe(arguments: &Arguments, scratch: PathBuf) -> Result<Verdict> {
     let values: Vec<&[u8]> = values.iter().map(Vec::as_slice).collect();
     let outcome = device.launch(&program, &kernel.name, launch, &values)?;
 
+    let follows_null = outcome.faults.list.iter().any(|fault| fault.message.contains("through a null pointer"));
+    if let Some(buffer) = buffers.iter().find(|buffer| follows_null && buffer.has_null_pointers) {
+        let (name, len) = (&buffer.name, buffer.len);
+        bail!(
+            "the kernel follows the pointers in `{name}`, which are null. Write `{len}x1000` to give each a buffer of 1000 elements"
+        );
+    }
+
     let read = |most: usize| buffers.iter().map(|buffer| Output::read(&device, buffer, most)).collect();
     let outputs: Vec<Output<'_>> = arguments.print.map_or(Ok(Vec::new()), read)?;
 

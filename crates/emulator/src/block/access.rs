@@ -68,7 +68,9 @@ impl Block<'_> {
         } else if !kind.writes() {
             self.thread().remember_plain_read(address, site);
         }
-        if bytes == 4 && matches!(kind, Access::Load | Access::Store) {
+        let is_watched =
+            space == Space::Global && self.regions[region].shadow.is_some() && self.expects_no_writes(site);
+        if bytes == 4 && matches!(kind, Access::Load | Access::Store) && !is_watched {
             self.remember_route(touch, caller, region);
         }
         Flow::Continue
@@ -108,12 +110,21 @@ impl Block<'_> {
             self.order.observe(self.current, touch.address);
         }
         let (record, is_shared) = (self.order.record(self.current, touch.site), region.space == Space::Shared);
-        let mut probe =
-            Probe { record, kind: touch.kind, is_shared, order: &mut self.order, sites: &self.sites, rival: None };
+        let mut probe = Probe {
+            record,
+            kind: touch.kind,
+            is_shared,
+            order: &mut self.order,
+            sites: &self.sites,
+            rival: None,
+            earlier_write: None,
+        };
         let offset = (touch.address - region.start) as usize;
         shadow.visit(offset, touch.bytes, self.pass.is_optimistic && !is_shared, &mut probe)?;
-        if let Some(rival) = probe.rival {
-            self.race(touch, rival);
+        match (probe.rival, probe.earlier_write) {
+            (Some(rival), _) => self.race(touch, rival),
+            (None, Some(write)) if !is_shared && self.expects_no_writes(touch.site) => self.stale_read(touch, write),
+            _ => {}
         }
         Ok(())
     }

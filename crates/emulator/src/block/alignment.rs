@@ -71,15 +71,16 @@ impl Block<'_> {
         }
     }
 
-    /// nvcc packs a kernel's arrays one after another, in an order of its own. If the size of every other one is a
+    /// nvcc packs a kernel's shared arrays one after another, in an order of its own. If the size of every other one is a
     /// multiple of what the access needs, no order can go wrong.
     pub(super) fn judge_wide_accesses(&mut self) {
         for WideAccess { region, needs, site, thread } in std::mem::take(&mut self.wide_accesses) {
             let array = &self.regions[region];
-            let is_packed =
-                |start: u64| array.space == Space::Constant || self.static_shared().any(|it| it.address() == start);
-            let mut others = self.regions.iter().filter(|it| it.space == array.space && it.start != array.start);
-            if let Some(other) = others.find(|it| it.len % needs != 0 && is_packed(it.start)) {
+            let mut others = self
+                .regions
+                .iter()
+                .filter(|it| it.start != array.start && self.static_shared().any(|known| known.address() == it.start));
+            if let Some(other) = others.find(|it| it.len % needs != 0) {
                 let why = format!(
                     ", but it is not declared so aligned, and may lie after the {} bytes of {}",
                     other.len, other.name

@@ -96,7 +96,7 @@ impl Block<'_> {
         lines.take_while(|line| !line.starts_with('}')).map(code)
     }
 
-    fn code_at(&self, at: Location) -> &str {
+    pub(super) fn code_at(&self, at: Location) -> &str {
         code(self.pass.program.description.line_text(at))
     }
 }

@@ -10,6 +10,7 @@ mod in_flight;
 mod intent;
 mod progress;
 mod races;
+mod read_only;
 mod route;
 mod scheduler;
 mod shared;

@@ -13,6 +13,8 @@ pub struct Probe<'a> {
     pub order: &'a mut Order,
     pub sites: &'a Sites,
     pub rival: Option<Record>,
+    /// The latest plain write to these bytes in this launch.
+    pub earlier_write: Option<Record>,
 }
 
 impl Probe<'_> {
@@ -108,7 +110,7 @@ impl History {
             // Lending a copy keeps the original in registers on the common path.
             let mut copy = Probe { order: &mut *probe.order, ..*probe };
             self.visit_rare(bytes, &mut copy);
-            probe.rival = copy.rival;
+            (probe.rival, probe.earlier_write) = (copy.rival, copy.earlier_write);
         }
     }
 
@@ -136,6 +138,7 @@ impl History {
             self.reads.must_precede(probe);
             (self.write, self.reads) = (probe.record, Pair::default());
         } else {
+            probe.earlier_write = probe.earlier_write.or(Some(self.write).filter(|write| write.time != 0));
             self.reads.add(probe);
         }
     }

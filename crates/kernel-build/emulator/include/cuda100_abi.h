@@ -29,7 +29,6 @@ struct Variable {
   void* address;
   Size bytes;
   Size element_bytes;
-  Size align;
   Space space;
   Variable* next;
 };

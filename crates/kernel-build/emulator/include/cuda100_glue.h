@@ -33,8 +33,8 @@ struct Storage {
   alignas(256) char bytes[kVariableMargin + sizeof(T) + kVariableMargin];
   Variable variable;
 
-  T& adopt(T& initial_value, Size align, const char* name, Space space) {
-    variable = {name, bytes + kVariableMargin, sizeof(T), sizeof(typename Element<T>::Type), align, space, nullptr};
+  T& adopt(T& initial_value, const char* name, Space space) {
+    variable = {name, bytes + kVariableMargin, sizeof(T), sizeof(typename Element<T>::Type), space, nullptr};
     declare(&variable, (const void*)&initial_value);
     return *static_cast<T*>(variable.address);
   }

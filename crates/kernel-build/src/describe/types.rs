@@ -6,6 +6,9 @@ use module::{Field, Type};
 
 use super::{Entry, Unit};
 
+/// Enough for a buffer of structs that point to buffers.
+const POINTER_DEPTH: u32 = 2;
+
 pub fn name<'a>(unit: Unit<'a>, entry: &Entry<'a>) -> Result<String> {
     let name = entry.attr_value(gimli::DW_AT_name).map(|name| unit.attr_string(name)).transpose()?;
     Ok(name.map(|name| name.to_string_lossy().into_owned()).unwrap_or_default())
@@ -13,7 +16,7 @@ pub fn name<'a>(unit: Unit<'a>, entry: &Entry<'a>) -> Result<String> {
 
 /// The type of a variable or a parameter.
 pub fn of<'a>(unit: Unit<'a>, entry: &Entry<'a>) -> Result<Type> {
-    convert(unit, entry, true)
+    convert(unit, entry, POINTER_DEPTH)
 }
 
 /// The parameter types of the function that `variable` points to.
@@ -25,12 +28,12 @@ pub fn parameters<'a>(unit: Unit<'a>, variable: &Entry<'a>) -> Result<Vec<Type>>
 
 /// The type that `entry` defines or gives another name, if that is a struct, class or union.
 pub fn structure<'a>(unit: Unit<'a>, entry: &Entry<'a>) -> Result<Option<Type>> {
-    structure_within(unit, entry, false)
+    structure_within(unit, entry, 0)
 }
 
-fn structure_within<'a>(unit: Unit<'a>, entry: &Entry<'a>, follows_pointers: bool) -> Result<Option<Type>> {
+fn structure_within<'a>(unit: Unit<'a>, entry: &Entry<'a>, depth: u32) -> Result<Option<Type>> {
     if entry.tag() == gimli::DW_TAG_typedef {
-        let Type::Struct { bytes, align, fields, .. } = convert(unit, entry, false)? else { return Ok(None) };
+        let Type::Struct { bytes, align, fields, .. } = convert(unit, entry, 0)? else { return Ok(None) };
         return Ok(Some(Type::Struct { name: name(unit, entry)?, bytes, align, fields }));
     }
     let tags = [gimli::DW_TAG_structure_type, gimli::DW_TAG_class_type, gimli::DW_TAG_union_type];
@@ -49,15 +52,15 @@ fn structure_within<'a>(unit: Unit<'a>, entry: &Entry<'a>, follows_pointers: boo
         };
         let offset = offset as usize;
         let name = Some(name(unit, &member)?).filter(|name| !name.is_empty()).unwrap_or(format!("at_{offset}"));
-        let ty = convert(unit, &member, follows_pointers)?;
+        let ty = convert(unit, &member, depth)?;
         align = align.max(ty.align()).max(number(&member, gimli::DW_AT_alignment).unwrap_or(1));
         fields.push(Field { name, offset, ty });
     }
     Ok(Some(Type::Struct { name: name(unit, entry)?, bytes, align, fields }))
 }
 
-/// A pointer behind another is not followed, since it may lead back to the struct that holds it.
-fn convert<'a>(unit: Unit<'a>, holder: &Entry<'a>, follows_pointers: bool) -> Result<Type> {
+/// Pointers are followed only `depth` deep, since one may lead back to the struct that holds it.
+fn convert<'a>(unit: Unit<'a>, holder: &Entry<'a>, depth: u32) -> Result<Type> {
     let Target { entry: Some(entry), alias, .. } = target(unit, holder)? else { return Ok(Type::Void) };
     let bytes = number(&entry, gimli::DW_AT_byte_size).unwrap_or(1);
     Ok(match entry.tag() {
@@ -73,7 +76,7 @@ fn convert<'a>(unit: Unit<'a>, holder: &Entry<'a>, follows_pointers: bool) -> Re
             _ => opaque(name(unit, &entry)?, bytes),
         },
         // Compilers differ on the sign of a plain enumeration, whose values fit an `int` either way.
-        gimli::DW_TAG_enumeration_type => match convert(unit, &entry, false)? {
+        gimli::DW_TAG_enumeration_type => match convert(unit, &entry, 0)? {
             Type::Int { signed, .. } if bytes != size_of::<i32>() => Type::Int { bytes, signed },
             _ => Type::Int { bytes, signed: true },
         },
@@ -85,11 +88,11 @@ fn convert<'a>(unit: Unit<'a>, holder: &Entry<'a>, follows_pointers: bool) -> Re
         }
         gimli::DW_TAG_subroutine_type => Type::Void,
         gimli::DW_TAG_pointer_type | gimli::DW_TAG_reference_type | gimli::DW_TAG_rvalue_reference_type => {
-            let to = if follows_pointers { convert(unit, &entry, false)? } else { Type::Void };
+            let to = if depth > 0 { convert(unit, &entry, depth - 1)? } else { Type::Void };
             Type::Pointer { to: Box::new(to), is_const: target(unit, &entry)?.is_const }
         }
         gimli::DW_TAG_array_type => {
-            let mut array = convert(unit, &entry, follows_pointers)?;
+            let mut array = convert(unit, &entry, depth)?;
             for range in children(unit, &entry, &[gimli::DW_TAG_subrange_type])?.iter().rev() {
                 let len = number(range, gimli::DW_AT_upper_bound).map(|last| last.wrapping_add(1));
                 array =
@@ -97,7 +100,7 @@ fn convert<'a>(unit: Unit<'a>, holder: &Entry<'a>, follows_pointers: bool) -> Re
             }
             array
         }
-        tag => match structure_within(unit, &entry, follows_pointers)? {
+        tag => match structure_within(unit, &entry, depth)? {
             Some(Type::Struct { name, bytes, align, fields }) if name.is_empty() => {
                 Type::Struct { name: alias.unwrap_or(format!("Unnamed{}", entry.offset().0)), bytes, align, fields }
             }

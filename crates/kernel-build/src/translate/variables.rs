@@ -80,8 +80,7 @@ pub fn rewrite_global(tokens: &mut Tokens<'_>, range: Range<usize>) -> Vec<Strin
     let adopt = |index: usize| {
         let (name, declared) = rename(tokens, index);
         let storage = format!("cuda100_storage_{name}");
-        let adopted =
-            format!("{storage}.adopt({declared}, __alignof__({declared}), \"{name}\", ::cuda100::Space::{space})");
+        let adopted = format!("{storage}.adopt({declared}, \"{name}\", ::cuda100::Space::{space})");
         let binding =
             format!(" static ::cuda100::Storage<decltype({declared})> {storage}; static auto& {name} = {adopted};");
         tokens.insert_after(range.end, &binding);
