@@ -81,7 +81,10 @@ impl Job<'_> {
     }
 
     fn outcome(&self, findings: Findings, coverage: Coverage) -> Outcome {
-        let Findings { faults: list, allowed, profile, printed, footprint, work, .. } = findings;
+        let Findings { faults: list, allowed, mut profile, printed, footprint, work, .. } = findings;
+        if !coverage.is_complete() {
+            profile.scale(coverage.blocks as f64 / coverage.checked_blocks.max(1) as f64);
+        }
         let (kernel, description) = (self.kernel.name.clone(), self.program.description.clone());
         let faults = Faults { kernel, list, allowed, description };
         Outcome { faults, profile, printed: printed.into_text(), work, coverage, footprint }

@@ -9,7 +9,7 @@ use crate::{Faults, Footprint, Profile};
 /// As on a GPU, where printf writes to a buffer of 1 MiB.
 const MOST_PRINTED_BYTES: usize = 1 << 20;
 
-/// All but `printed` speaks of the checked blocks alone.
+/// All but `printed` comes from the checked blocks alone. The profile is scaled up from them.
 pub struct Outcome {
     /// Empty when the launch was clean.
     pub faults: Faults,
@@ -67,7 +67,7 @@ impl fmt::Display for Coverage {
         let Coverage { checked_blocks, blocks } = self;
         write!(
             f,
-            "To save time, {checked_blocks} of {blocks} blocks were checked and counted; `--check all` checks the rest."
+            "To save time, {checked_blocks} of {blocks} blocks were checked, and any counts are estimates from them. `--check all` checks the rest."
         )
     }
 }

@@ -19,6 +19,12 @@ macro_rules! counts {
             $($(#[$doc])* pub $field: u64,)*
         }
 
+        impl Counts {
+            fn scale(&mut self, factor: f64) {
+                $(self.$field = (self.$field as f64 * factor).round() as u64;)*
+            }
+        }
+
         impl AddAssign for Counts {
             fn add_assign(&mut self, other: Counts) {
                 $(self.$field += other.$field;)*
@@ -175,6 +181,11 @@ pub struct Profile {
 impl Profile {
     pub fn totals(&self) -> Counts {
         self.lines.iter().map(|line| line.counts).sum()
+    }
+
+    /// Turns the counts of a sample into an estimate for the launch.
+    pub(crate) fn scale(&mut self, factor: f64) {
+        self.lines.iter_mut().for_each(|line| line.counts.scale(factor));
     }
 
     pub fn merge(&mut self, other: Profile) {

@@ -102,7 +102,7 @@ impl Block<'_> {
 
     #[inline(always)]
     pub(super) fn check_order(&mut self, touch: Touch, region: usize) -> Result<(), Contended> {
-        let region = &self.regions[region];
+        let (histories, region) = (&mut self.histories[region], &self.regions[region]);
         let Some(shadow) = &region.shadow else {
             return if touch.kind.writes() { Err(Contended) } else { Ok(()) };
         };
@@ -113,14 +113,14 @@ impl Block<'_> {
         let mut probe = Probe {
             record,
             kind: touch.kind,
-            is_shared,
+            is_blocks_own: is_shared || self.pass.is_optimistic,
             order: &mut self.order,
             sites: &self.sites,
             rival: None,
             earlier_write: None,
         };
         let offset = (touch.address - region.start) as usize;
-        shadow.visit(offset, touch.bytes, self.pass.is_optimistic && !is_shared, &mut probe)?;
+        histories.visit(shadow, offset, touch.bytes, self.pass.is_optimistic && !is_shared, &mut probe)?;
         match (probe.rival, probe.earlier_write) {
             (Some(rival), _) => self.race(touch, rival),
             (None, Some(write)) if !is_shared && self.expects_no_writes(touch.site) => self.stale_read(touch, write),

@@ -6,7 +6,7 @@ use std::ptr;
 use super::{Block, access::Touch};
 use crate::{
     abi::Caller,
-    race::{Pages, Shadow},
+    race::{HistoryTable, Pages, Shadow},
     region::Space,
     sites::{ROOT, SiteId},
 };
@@ -25,6 +25,7 @@ struct Route {
     words: u64,
     written: *mut u32,
     pages: Option<Pages>,
+    histories: Option<HistoryTable>,
     space: Space,
     is_parallel: bool,
 }
@@ -42,6 +43,7 @@ impl Default for Routes {
             words: 0,
             written,
             pages,
+            histories: None,
             space,
             is_parallel: false,
         };
@@ -58,7 +60,7 @@ impl Block<'_> {
     /// After an access that the general way has let through.
     #[inline(always)]
     pub(super) fn remember_route(&mut self, touch: Touch, caller: Caller, region: usize) {
-        let region = &self.regions[region];
+        let (histories, region) = (self.histories[region].table(), &self.regions[region]);
         self.routes.0[slot(caller, self.context)] = Route {
             caller,
             context: self.context,
@@ -67,6 +69,7 @@ impl Block<'_> {
             words: region.len as u64 / 4,
             written: region.written.cast(),
             pages: region.shadow.as_deref().and_then(Shadow::pages),
+            histories,
             space: region.space,
             is_parallel: self.pass.is_optimistic,
         };
@@ -94,13 +97,19 @@ impl Block<'_> {
         let space = if IS_SHARED { Space::Shared } else { route.space };
         let Some(queue) = self.counters.open_queue(thread, route.site, space) else { return false };
         let record = self.order.record(thread, route.site);
-        let claimant = (!IS_SHARED && route.is_parallel).then_some(record.block);
-        let is_in_order = match route.pages {
+        let claimant = route.is_parallel.then_some(record.block);
+        let is_owner = match route.pages {
+            _ if IS_SHARED => Ok(true),
             // SAFETY: the word lies inside the region, whose shadow lasts as long as this block.
-            Some(pages) => unsafe { pages.history(word as usize, claimant, WRITES) }.is_ok_and(|history| {
-                history.is_none_or(|it| it.visit_if_plain::<WRITES>(record, &self.order, IS_SHARED))
-            }),
-            None => !WRITES,
+            Some(pages) => unsafe { pages.claim(word as usize, claimant, WRITES) },
+            None if WRITES => return false,
+            None => Ok(false),
+        };
+        let is_in_order = match (is_owner, route.histories) {
+            // SAFETY: and so do its histories.
+            (Ok(true), Some(table)) => unsafe { table.get(word as usize) }
+                .is_some_and(|it| it.visit_if_plain::<WRITES>(record, &self.order, IS_SHARED || route.is_parallel)),
+            (is_owner, _) => is_owner.is_ok_and(|is_owner| !is_owner),
         };
         if !is_in_order {
             return false;

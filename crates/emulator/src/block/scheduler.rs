@@ -3,7 +3,7 @@
 use hardware::{WARP_SIZE, lanes};
 
 use super::{Block, Poll, Status, triple};
-use crate::{fibers::Fibers, hooks, sites::ROOT};
+use crate::{fibers::Fibers, hooks, race::Histories, sites::ROOT};
 
 impl Block<'_> {
     pub fn run(&mut self, slot: usize, fibers: &mut Fibers) {
@@ -30,6 +30,9 @@ impl Block<'_> {
         self.progress.start_block();
         self.order.start_block(slot);
         self.forget_shared_contents();
+        if self.pass.is_optimistic {
+            self.histories[..self.pass.regions.len()].iter_mut().for_each(Histories::recycle);
+        }
         for thread in &mut self.threads {
             thread.frames.clear();
             thread.locals.clear();

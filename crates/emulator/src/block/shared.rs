@@ -46,6 +46,7 @@ impl Block<'_> {
                 self.thread().answer = allocation.address();
                 let region = Region::of(&allocation, Space::Shared, format!("shared `{}`", name()));
                 self.regions.push(Region { sure_align: align, ..region }.watched());
+                self.histories.push(Default::default());
                 self.shared.push(SharedArray { key, allocation });
                 Flow::Continue
             }

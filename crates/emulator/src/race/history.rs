@@ -9,7 +9,7 @@ pub const WORD_BYTES: usize = 4;
 pub struct Probe<'a> {
     pub record: Record,
     pub kind: Access,
-    pub is_shared: bool,
+    pub is_blocks_own: bool,
     pub order: &'a mut Order,
     pub sites: &'a Sites,
     pub rival: Option<Record>,
@@ -20,7 +20,7 @@ pub struct Probe<'a> {
 impl Probe<'_> {
     #[inline(always)]
     fn follows(&mut self, earlier: Record) -> bool {
-        self.order.precedes(earlier, self.record.thread(), self.is_shared)
+        self.order.precedes(earlier, self.record.thread(), self.is_blocks_own)
     }
 
     #[inline(always)]
@@ -116,8 +116,8 @@ impl History {
 
     /// Records a plain access to the whole word, if barriers alone show that it is in order. Otherwise does nothing.
     #[inline(always)]
-    pub fn visit_if_plain<const WRITES: bool>(&mut self, record: Record, order: &Order, is_shared: bool) -> bool {
-        let follows = |earlier: Record| order.precedes_without_flags(earlier, record.thread(), is_shared);
+    pub fn visit_if_plain<const WRITES: bool>(&mut self, record: Record, order: &Order, is_blocks_own: bool) -> bool {
+        let follows = |earlier: Record| order.precedes_without_flags(earlier, record.thread(), is_blocks_own);
         if self.rare.is_some() || order.has_flags() || !follows(self.write) {
             return false;
         }
@@ -138,7 +138,8 @@ impl History {
             self.reads.must_precede(probe);
             (self.write, self.reads) = (probe.record, Pair::default());
         } else {
-            probe.earlier_write = probe.earlier_write.or(Some(self.write).filter(|write| write.time != 0));
+            probe.earlier_write = probe.earlier_write.or(Some(self.write)
+                .filter(|write| write.time != 0 && (!probe.is_blocks_own || write.block == probe.record.block)));
             self.reads.add(probe);
         }
     }

@@ -1,13 +1,15 @@
 //! Finds accesses to the same bytes that nothing puts in order.
 //!
-//! [`Shadow`] remembers who touched each word, and [`Order`] knows which of those accesses a thread has waited for.
+//! [`Histories`] remembers who touched each word, and [`Order`] knows which of those accesses a thread has waited for.
 
+mod histories;
 mod history;
 mod knowledge;
 mod order;
 mod pool;
 mod shadow;
 
+pub use histories::{Histories, HistoryTable};
 pub use history::Probe;
 pub use order::Order;
 pub use shadow::{Contended, Pages, Shadow};

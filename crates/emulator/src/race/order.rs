@@ -72,16 +72,16 @@ impl Order {
     }
 
     #[inline(always)]
-    pub fn precedes(&mut self, earlier: Record, thread: usize, is_shared: bool) -> bool {
-        self.precedes_without_flags(earlier, thread, is_shared)
+    pub fn precedes(&mut self, earlier: Record, thread: usize, is_blocks_own: bool) -> bool {
+        self.precedes_without_flags(earlier, thread, is_blocks_own)
             || self.block_has_signals && self.knowledge.covers(self.signals[thread].acquired, earlier)
     }
 
-    /// In shared memory, what an earlier block left behind is of no account.
+    /// In memory that no other block has used, what an earlier block left in its history is of no account.
     #[inline(always)]
-    pub fn precedes_without_flags(&self, earlier: Record, thread: usize, is_shared: bool) -> bool {
+    pub fn precedes_without_flags(&self, earlier: Record, thread: usize, is_blocks_own: bool) -> bool {
         if earlier.time < self.last_barrier {
-            return is_shared || earlier.time == 0 || earlier.block == self.block;
+            return is_blocks_own || earlier.time == 0 || earlier.block == self.block;
         }
         let other = earlier.thread();
         let has_met =

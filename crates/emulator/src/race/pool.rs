@@ -1,4 +1,4 @@
-//! Room for a shadow's pages.
+//! Room for the pages of shadows and histories.
 //!
 //! Taking fresh memory from the system, a small page at a time, would cost a launch more than all its checks. So this
 //! takes it in large chunks, and keeps some for the next launch.
@@ -6,6 +6,7 @@
 use std::{
     alloc::{Layout, handle_alloc_error},
     marker::PhantomData,
+    ptr::NonNull,
     sync::{Mutex, PoisonError},
 };
 
@@ -35,12 +36,12 @@ impl<T> Pool<T> {
     ///
     /// # Safety
     /// Zeros are a valid `T`.
-    pub unsafe fn add_zeroed(&self) -> *mut T {
+    pub unsafe fn add_zeroed(&self) -> NonNull<T> {
         let value = {
             let (chunks, count) = &mut *self.filled.lock().unwrap_or_else(PoisonError::into_inner);
             if count.is_multiple_of(Self::PER_CHUNK) {
                 let spare = SPARE_CHUNKS.lock().ok().and_then(|mut spare| spare.pop());
-                // Most shadows never fill their first chunk.
+                // Most pools never fill their first chunk.
                 let fresh = || Mapping::new(CHUNK_BYTES, 0).ok().inspect(|it| it.expect_dense_use(!chunks.is_empty()));
                 let chunk = spare.or_else(fresh).unwrap_or_else(|| handle_alloc_error(Layout::new::<T>()));
                 chunks.push(chunk);
@@ -53,8 +54,9 @@ impl<T> Pool<T> {
         value
     }
 
-    fn nth(chunks: &[Mapping], index: usize) -> *mut T {
-        chunks[index / Self::PER_CHUNK].start().cast::<T>().wrapping_add(index % Self::PER_CHUNK)
+    fn nth(chunks: &[Mapping], index: usize) -> NonNull<T> {
+        let value = chunks[index / Self::PER_CHUNK].start().cast::<T>().wrapping_add(index % Self::PER_CHUNK);
+        NonNull::new(value).expect("no mapping is at address zero")
     }
 }
 

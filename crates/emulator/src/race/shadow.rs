@@ -1,13 +1,11 @@
-//! A [`History`] for each word of a region, made a page at a time as the launch touches it.
+//! Who owns each word of a region and what it held before the launch, kept a page at a time as the launch touches it.
 //!
 //! While blocks run in parallel, each word belongs to the first block that touches it. Blocks that only ever share words
 //! by reading them cannot affect each other, so the result is that of a serial run. Any other sharing is [`Contended`]:
 //! memory is put back as it was, and the launch runs again one block at a time.
 
 use std::{
-    cell::UnsafeCell,
     mem::offset_of,
-    ops::Range,
     ptr::{self, NonNull},
     sync::{
         OnceLock,
@@ -18,13 +16,9 @@ use std::{
     },
 };
 
-use super::{
-    Probe,
-    history::{History, WORD_BYTES},
-    pool::Pool,
-};
+use super::{history::WORD_BYTES, pool::Pool};
 
-const PAGE_WORDS: usize = 256;
+pub const PAGE_WORDS: usize = 256;
 const PAGE_BYTES: usize = PAGE_WORDS * WORD_BYTES;
 
 // An owner is twice (block + 1), plus one once that block has written.
@@ -37,7 +31,6 @@ pub struct Contended;
 
 struct Page {
     owners: [AtomicU32; PAGE_WORDS],
-    histories: [UnsafeCell<History>; PAGE_WORDS],
     data_before: [u8; PAGE_BYTES],
     written_before: [u8; PAGE_BYTES],
 }
@@ -51,7 +44,7 @@ pub struct Shadow {
     pages: OnceLock<Box<[AtomicPtr<Page>]>>,
 }
 
-// SAFETY: a history is touched only by its word's owner, or by the only worker there is.
+// SAFETY: a page is written before it is shared, and after that only through its atomics.
 unsafe impl Sync for Shadow {}
 // SAFETY: the pointers are to memory that outlives the launch.
 unsafe impl Send for Shadow {}
@@ -61,26 +54,15 @@ unsafe impl Send for Shadow {}
 pub struct Pages(NonNull<AtomicPtr<Page>>);
 
 impl Pages {
-    /// The history of a word, which is first claimed for `block` if one is given. None when several blocks only read it.
-    /// An error also when the word has no page yet.
+    /// As [`Shadow::claim`], with an error also when the word has no page yet.
     ///
     /// # Safety
-    /// The word lies inside the shadow, which is still there. No block is given only where there is one worker.
+    /// The word lies inside the shadow, which is still there.
     #[inline(always)]
-    pub unsafe fn history<'a>(
-        self,
-        word: usize,
-        block: Option<u32>,
-        writes: bool,
-    ) -> Result<Option<&'a mut History>, Contended> {
+    pub unsafe fn claim(self, word: usize, block: Option<u32>, writes: bool) -> Result<bool, Contended> {
         // SAFETY: as the caller promises.
         let page = unsafe { self.0.add(word / PAGE_WORDS).as_ref().load(Acquire).as_ref() }.ok_or(Contended)?;
-        let is_ours = match block {
-            Some(block) => claim(&page.owners[word % PAGE_WORDS], block, writes)?,
-            None => true,
-        };
-        // SAFETY: this worker's block owns the word, or there is no other worker.
-        Ok(is_ours.then(|| unsafe { &mut *page.histories[word % PAGE_WORDS].get() }))
+        page.claim(word, block, writes)
     }
 }
 
@@ -94,46 +76,26 @@ impl Shadow {
         Shadow { data: data as *mut u8, written, len, pool: Pool::default(), pages: OnceLock::new() }
     }
 
-    /// `is_parallel` says that other workers may be using this shadow.
-    #[inline(always)]
-    pub fn visit(&self, offset: usize, len: usize, is_parallel: bool, probe: &mut Probe<'_>) -> Result<(), Contended> {
-        if len == WORD_BYTES && offset.is_multiple_of(WORD_BYTES) {
-            return self.visit_word(offset, 0..WORD_BYTES, is_parallel, probe);
-        }
-        let (mut at, end) = (offset, offset + len);
-        while at < end {
-            let bytes = at % WORD_BYTES..WORD_BYTES.min(at % WORD_BYTES + end - at);
-            self.visit_word(at, bytes.clone(), is_parallel, probe)?;
-            at += bytes.len();
-        }
-        Ok(())
+    pub fn pages_len(&self) -> usize {
+        self.len.div_ceil(PAGE_BYTES)
     }
 
+    /// Comes before any access to a word. True when `block` owns it, or none is given because there is one worker.
+    /// False when it is one of several blocks that read the word.
     #[inline(always)]
-    fn visit_word(
-        &self,
-        at: usize,
-        bytes: Range<usize>,
-        is_parallel: bool,
-        probe: &mut Probe<'_>,
-    ) -> Result<(), Contended> {
+    pub fn claim(&self, word: usize, block: Option<u32>, writes: bool) -> Result<bool, Contended> {
         // SAFETY: zeros are null pointers. The system provides them only where they are touched.
-        let pages =
-            self.pages.get_or_init(|| unsafe { Box::new_zeroed_slice(self.len.div_ceil(PAGE_BYTES)).assume_init() });
-        let (slot, word) = (&pages[at / PAGE_BYTES], at % PAGE_BYTES / WORD_BYTES);
+        let pages = self.pages.get_or_init(|| unsafe { Box::new_zeroed_slice(self.pages_len()).assume_init() });
+        let slot = &pages[word / PAGE_WORDS];
         // SAFETY: a page lives as long as its shadow.
-        let page = unsafe { slot.load(Acquire).as_ref() }.unwrap_or_else(|| self.add_page(at / PAGE_BYTES, slot));
-        if !is_parallel || claim(&page.owners[word], probe.record.block, probe.kind.writes())? {
-            // SAFETY: this worker's block owns the word, or there is no other worker.
-            unsafe { &mut *page.histories[word].get() }.visit(bytes, probe);
-        }
-        Ok(())
+        let page = unsafe { slot.load(Acquire).as_ref() }.unwrap_or_else(|| self.add_page(word / PAGE_WORDS, slot));
+        page.claim(word, block, writes)
     }
 
     #[cold]
     fn add_page(&self, index: usize, slot: &AtomicPtr<Page>) -> &Page {
-        // SAFETY: zeros are an unowned word and an empty history.
-        let page = unsafe { self.pool.add_zeroed() };
+        // SAFETY: zeros are an unowned word.
+        let page = unsafe { self.pool.add_zeroed() }.as_ptr();
         for (live, saved, len) in self.saved_parts(index, page) {
             // SAFETY: no worker writes these bytes before their page exists, and if one does by now, this copy goes unused.
             unsafe { ptr::copy_nonoverlapping(live, saved, len) };
@@ -167,22 +129,24 @@ impl Shadow {
     }
 }
 
-/// True when `block` owns the word, and false when it is one of several that read it.
-#[inline(always)]
-fn claim(owner: &AtomicU32, block: u32, writes: bool) -> Result<bool, Contended> {
-    let mine = (block + 1) * 2;
-    let mut seen = owner.load(Relaxed);
-    loop {
-        let wanted = if seen == UNOWNED || seen & !WRITTEN == mine {
-            mine | seen & WRITTEN | u32::from(writes)
-        } else if writes || seen & WRITTEN != 0 {
-            return Err(Contended);
-        } else {
-            READ_BY_MANY
-        };
-        match if wanted == seen { Ok(seen) } else { owner.compare_exchange(seen, wanted, Relaxed, Relaxed) } {
-            Ok(_) => return Ok(wanted != READ_BY_MANY),
-            Err(changed) => seen = changed,
+impl Page {
+    #[inline(always)]
+    fn claim(&self, word: usize, block: Option<u32>, writes: bool) -> Result<bool, Contended> {
+        let (Some(block), owner) = (block, &self.owners[word % PAGE_WORDS]) else { return Ok(true) };
+        let mine = (block + 1) * 2;
+        let mut seen = owner.load(Relaxed);
+        loop {
+            let wanted = if seen == UNOWNED || seen & !WRITTEN == mine {
+                mine | seen & WRITTEN | u32::from(writes)
+            } else if writes || seen & WRITTEN != 0 {
+                return Err(Contended);
+            } else {
+                READ_BY_MANY
+            };
+            match if wanted == seen { Ok(seen) } else { owner.compare_exchange(seen, wanted, Relaxed, Relaxed) } {
+                Ok(_) => return Ok(wanted != READ_BY_MANY),
+                Err(changed) => seen = changed,
+            }
         }
     }
 }
