@@ -36,6 +36,7 @@ fn main() -> ExitCode {
     let mut trials: Vec<_> = sources.collect::<BTreeSet<_>>().into_iter().map(trial).collect();
     trials.push(needing(COMPILER, CURE, "as_probe_compiles".into(), as_probe_compiles));
     trials.push(needing(COMPILER, CURE, "as_run_builds".into(), as_run_builds));
+    trials.push(needing(COMPILER, CURE, "with_the_libraries".into(), with_the_libraries));
     libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
 }
 
@@ -110,5 +111,16 @@ fn as_run_builds(compiler: &Path) -> Result<()> {
     let api = program::api(&runtime::entry_points(), &scratch.path().join("api"), &options)?;
     let host = program::link(&[unit.object], &api, &[], &scratch.path().join("host"), &options)?;
     ensure!(object::FileKind::parse(&*fs::read(host.lines)?)? == object::FileKind::MachO64, "it is not Mach-O");
+    Ok(())
+}
+
+/// Only compiled: the stand-in for libc++ has too few symbols to link a program that uses its containers.
+fn with_the_libraries(compiler: &Path) -> Result<()> {
+    let options = Options { standard: "c++17", compiler: Some(compiler.to_owned()), ..Options::default() };
+    for name in ["blas.cu", "signals.cpp"] {
+        let (scratch, source) = (tempfile::tempdir()?, repository().join("xtask/tests/programs/libraries").join(name));
+        let unit = program::compile(&source, "libraries", scratch.path(), &options)?;
+        ensure!(unit.warnings.is_empty(), "{}", unit.warnings);
+    }
     Ok(())
 }

@@ -1,5 +1,7 @@
 //! `run FILE.cu`: whole programs on the emulator.
 
+#[path = "programs/libraries.rs"]
+mod libraries;
 mod support;
 
 use std::{fs, path::Path, sync::LazyLock};
@@ -65,9 +67,9 @@ fn each_case_is_located_and_its_mended_twin_is_clean() {
     }
 }
 
-#[test]
-fn each_mistake_of_the_host_is_reported_once_at_its_line() {
-    let text = fixture("programs/mistakes.cu");
+/// Holds each function of the folder's program to the verdict in its comment, and returns how many there are.
+fn judge_mistakes(folder: &Folder) -> usize {
+    let text = folder.read("main.cu");
     let (mut cases, mut function) = (Vec::new(), "");
     for (number, line) in (1..).zip(text.lines()) {
         function = line.strip_prefix("void ").and_then(|it| it.strip_suffix("() {")).unwrap_or(function);
@@ -75,11 +77,9 @@ fn each_mistake_of_the_host_is_reported_once_at_its_line() {
     }
     // Apple's `free` aborts by itself.
     cases.retain(|case| cfg!(target_os = "linux") || case.0 != "free_by_the_c_library");
-    assert!(cases.len() > 30);
-    let folder = with_program(&text);
     folder.write("cases.h", &cases.iter().map(|(function, ..)| format!("CASE({function})\n")).collect::<String>());
     let misjudge = |&(function, verdict, line): &(&str, &str, u64)| {
-        let (status, found) = report(&folder, &["--", function]);
+        let (status, found) = report(folder, &["--", function]);
         let wanted = match verdict.strip_prefix("warning: ") {
             Some(kind) => (0, [vec![], vec![(kind, line)]]),
             None => (1, [vec![(verdict, line)], vec![]]),
@@ -88,7 +88,13 @@ fn each_mistake_of_the_host_is_reported_once_at_its_line() {
         (got != wanted).then(|| format!("{function}: wanted {wanted:?}, got {got:?}"))
     };
     assert_eq!(cases.iter().filter_map(misjudge).collect::<Vec<_>>(), Vec::<String>::new());
+    cases.len()
+}
 
+#[test]
+fn each_mistake_of_the_host_is_reported_once_at_its_line() {
+    let folder = with_program(&fixture("programs/mistakes.cu"));
+    assert!(judge_mistakes(&folder) > 30);
     run(&folder, &["main.cu", "--", "free_twice"]).gives(1, "16384 bytes allocated here").gives(1, "freed here");
     run(&folder, &["main.cu", "--", "touch_unrelated_managed_memory"]).gives(1, "--arch sm_60");
     run(&folder, &["main.cu", "--arch", "sm_60", "--", "touch_unrelated_managed_memory"]).gives(0, "no faults");

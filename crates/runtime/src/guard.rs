@@ -60,6 +60,10 @@ pub fn open(allocation: &mut Allocation) {
     set(allocation, Closed::default());
 }
 
+pub fn is_closed(allocation: &Allocation) -> bool {
+    !allocation.closed.pages.is_empty()
+}
+
 /// What the host sees of the GPU's progress.
 struct View<'a> {
     timeline: &'a Streams<Origin>,

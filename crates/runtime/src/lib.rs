@@ -13,6 +13,7 @@ mod graph;
 mod guard;
 mod handles;
 mod launch;
+mod libraries;
 mod plan;
 mod reporter;
 mod signals;

@@ -122,6 +122,7 @@ impl Runtime {
                 "this call is given host memory that does not exist, or is shorter than the call was told",
                 "check each pointer, and that sizes are in bytes",
             ),
+            _ if self.lend_to_thrust(address) => return true,
             _ => match self.judge_touch(address) {
                 Ok(()) => return true,
                 Err(finding) => Some(*finding),

@@ -14,6 +14,7 @@ use crate::{
     graph::{Graph, Runnable},
     handles::{Handle, Handles},
     launch::KernelId,
+    libraries::Libraries,
     reporter::Reporter,
     trace::Trace,
     work::{Origin, Stream},
@@ -60,6 +61,7 @@ pub struct Objects {
     pub granted_shared: HashMap<KernelId, usize>,
     pub limits: HashMap<u32, usize>,
     pub device_flags: u32,
+    pub libraries: Libraries,
 }
 
 impl Runtime {

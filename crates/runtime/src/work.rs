@@ -9,6 +9,7 @@ use crate::{
     graph::Capture,
     handles::{Handle, Object},
     launch::Launch,
+    libraries::Routine,
     state::Runtime,
     trace::Trace,
     transfer::{Fill, Transfer},
@@ -32,6 +33,7 @@ impl Object for Stream {
 #[derive(Clone)]
 pub enum Task {
     Launch(Launch),
+    Library(Routine),
     Copy(Transfer),
     Fill(Fill),
     Callback(Arc<dyn Fn() + Send + Sync>),
@@ -89,6 +91,7 @@ impl Runtime {
         }
         let (what, footprint) = match task {
             Task::Launch(launch) => (format!("`{}`", self.kernel(launch.kernel).name), self.launch(launch)?),
+            Task::Library(routine) => (routine.name.to_string(), self.run_routine(routine)),
             Task::Copy(copy) => ("a copy".into(), self.copy(copy)?),
             Task::Fill(fill) => ("a memset".into(), self.fill(fill)?),
             Task::Callback(callback) => {
@@ -104,7 +107,7 @@ impl Runtime {
             }
             Task::Nothing => return Ok(()),
         };
-        self.enqueue(stream, &what, footprint, matches!(task, Task::Launch(_)));
+        self.enqueue(stream, &what, footprint, matches!(task, Task::Launch(_) | Task::Library(_)));
         Ok(())
     }
 

@@ -8,6 +8,7 @@ use report::{Table, say, units};
 
 use crate::{
     Verdict, invocation,
+    program::thrust,
     remote::{self, Session},
 };
 
@@ -48,8 +49,11 @@ pub fn run(arguments: &Arguments) -> Result<Verdict> {
         }
     };
     let listing = String::from_utf8_lossy(&listing);
-    let findings =
+    let mut findings =
         examine(&listing.lines().filter_map(|line| line.split_once('=')).collect(), arguments.host.is_some());
+    if arguments.host.is_none() {
+        findings.push(examine_thrust()?);
+    }
 
     let mut table = Table::new(
         if arguments.host.is_some() { "The other machine" } else { "This machine" },
@@ -125,6 +129,18 @@ fn examine(facts: &HashMap<&str, &str>, is_remote: bool) -> Vec<Finding> {
         check("ssh", fact("ssh"), true, false, "install OpenSSH's client, for `deploy`");
     }
     findings
+}
+
+/// Only the emulator needs to be told where it is: nvcc has its own.
+fn examine_thrust() -> Result<Finding> {
+    let found = thrust::find(&[]).map(|folders| folders[0].display().to_string());
+    let cure = format!("for programs that use it, run `{}`", thrust::how_to_get()?);
+    Ok(Finding {
+        what: "Thrust",
+        cure: found.is_none().then_some(cure),
+        found: found.unwrap_or_default(),
+        is_needed: false,
+    })
 }
 
 fn is_at_least(version: &str, oldest: &str) -> bool {

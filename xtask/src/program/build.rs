@@ -83,7 +83,9 @@ fn compile(
     settings: &kernel_build::Options,
 ) -> Result<(Unit, Vec<PathBuf>)> {
     let module = folder.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let program::Unit { object, inputs, warnings, device } = program::compile(source, &module, folder, settings)?;
+    let compile = |settings: &kernel_build::Options| program::compile(source, &module, folder, settings);
+    let program::Unit { object, inputs, warnings, device } =
+        compile(settings).or_else(|error| compile(&super::thrust::settings_after(error, settings)?))?;
     let real = |path: &Path| fs::canonicalize(path).unwrap_or(path.to_owned());
     let shown = |path: &Path| real(path).strip_prefix(here).unwrap_or(&real(path)).display().to_string();
     let kernels = device.map(|(mut compiled, keys)| {

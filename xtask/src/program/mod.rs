@@ -4,6 +4,7 @@ mod build;
 mod cache;
 mod emulated;
 mod native;
+pub mod thrust;
 mod verdict;
 
 use std::{

@@ -4,6 +4,7 @@
 #include "cuda100_math.h"
 #include "cuda100_random.h"
 #include "cuda100_vectors.h"
+#include "curand.h"
 
 namespace cuda100 {
 

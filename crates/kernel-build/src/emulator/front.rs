@@ -72,5 +72,8 @@ pub fn configure(command: &mut Command, options: &Options, names_toolkit: bool) 
     for folder in options.folders.iter().filter(|folder| !folder.join("cuda_runtime.h").exists()) {
         command.arg("-I").arg(folder);
     }
+    for folder in &options.thrust {
+        command.args(["-DTHRUST_DEVICE_SYSTEM=THRUST_DEVICE_SYSTEM_CPP", "-isystem"]).arg(folder);
+    }
     command.args(options.macros.iter().map(|definition| format!("-D{definition}")));
 }

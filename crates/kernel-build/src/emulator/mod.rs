@@ -37,8 +37,8 @@ pub struct Options {
     pub kernel: Option<Wanted>,
     /// For a [`program`]'s device pass: export these kernels, and keep only what they and the device's variables need.
     pub launched: Option<Vec<Launched>>,
-    /// In a [`program`]'s host pass, compile `__device__` functions too, for a library that runs them on the CPU.
-    pub keeps_device_bodies: bool,
+    /// Thrust's folders, for a [`program`] that uses it. It runs on the CPU, so the host pass keeps `__device__` bodies.
+    pub thrust: Vec<PathBuf>,
     /// In place of `CXX` or the system's compiler.
     pub compiler: Option<PathBuf>,
     /// Where to look for a header that is not beside the source.
@@ -58,7 +58,7 @@ impl Default for Options {
             standard: "c++14",
             kernel: None,
             launched: None,
-            keeps_device_bodies: false,
+            thrust: Vec::new(),
             compiler: None,
             include: None,
             folders: Vec::new(),

@@ -43,9 +43,8 @@ pub fn translate(preprocessed: &str, source: &Path, module: &str, keeps_device_b
     let mut variables = Vec::new();
     for declaration in outline.iter().filter(|it| it.side == Side::Device) {
         match declaration.kind {
-            Kind::Function { has_body: true, .. } if !keeps_device_bodies => {
-                drop_body(&mut tokens, declaration, &outline)
-            }
+            Kind::Function { has_body: true, .. } if keeps_device_bodies => make_inline(&mut tokens, declaration),
+            Kind::Function { has_body: true, .. } => drop_body(&mut tokens, declaration, &outline),
             Kind::Variable | Kind::Class => register(&mut tokens, declaration, module, &mut variables),
             _ => {}
         }
@@ -137,10 +136,7 @@ fn drop_body(tokens: &mut Tokens<'_>, function: &Declaration, outline: &[Declara
         return;
     }
     if (says("auto") || says("decltype")) && !says("->") {
-        // An inline function that the host never calls is never linked.
-        let is_inline = says("inline") || says("__forceinline__") || says("__inline__");
-        let qualifier = function.head.clone().find(|&index| tokens.at(index) == "__device__" && !is_inline);
-        return qualifier.into_iter().for_each(|index| tokens.replace(index, "inline"));
+        return make_inline(tokens, function);
     }
     let class = function.class.map(|class| outline[class].name(tokens)).or(function.qualifier.map(|it| tokens.at(it)));
     let is_constructor = class == Some(function.name(tokens));
@@ -148,6 +144,13 @@ fn drop_body(tokens: &mut Tokens<'_>, function: &Declaration, outline: &[Declara
     if !is_constructor {
         tokens.insert_after(function.head.end, "::cuda100DeviceOnly();");
     }
+}
+
+/// An inline function that the host never calls is never linked.
+fn make_inline(tokens: &mut Tokens<'_>, function: &Declaration) {
+    let is_inline = ["inline", "__forceinline__", "__inline__"].iter().any(|word| function.says(tokens, word));
+    let qualifier = function.head.clone().find(|&index| tokens.at(index) == "__device__" && !is_inline);
+    qualifier.into_iter().for_each(|index| tokens.replace(index, "inline"));
 }
 
 /// Tells the runtime of each device variable. `names` gathers them, since two namespaces may share one.

@@ -1,6 +1,4 @@
 //! The C functions, as `cuda100_api.h` and `cuda100_host.h` declare them. Addresses are plain numbers here.
-//!
-//! A library such as cuBLAS is one more module with a `functions!` list, whose work goes through `Runtime::enqueue`.
 #![allow(non_snake_case, reason = "the names are CUDA's")]
 
 macro_rules! functions {
@@ -38,6 +36,7 @@ pub fn all() -> Vec<Function> {
         streams::functions(),
         textures::functions(),
         variables::functions(),
+        crate::libraries::functions(),
     ]
     .concat()
 }

@@ -9,14 +9,14 @@ pub const NO_MAIN: &str = "the program has no `main`. Name the file that has it,
 
 /// How NVIDIA's libraries start their names and their headers', in lower case.
 const LIBRARIES: [(&str, &str); 15] = [
-    ("cublas", "cuBLAS"),
+    ("cublas", "this part of cuBLAS"),
     ("cudnn", "cuDNN"),
-    ("cufft", "cuFFT"),
-    ("curand", "cuRAND's host API"),
+    ("cufft", "this part of cuFFT"),
+    ("curand", "this part of cuRAND"),
     ("cusolver", "cuSOLVER"),
     ("cusparse", "cuSPARSE"),
     ("cutlass", "CUTLASS"),
-    ("thrust", "Thrust"),
+    ("thrust", "this part of Thrust"),
     ("cub/", "CUB"),
     ("nccl", "NCCL"),
     ("npp", "NPP"),

@@ -85,7 +85,7 @@ pub fn compile(source: &Path, module: &str, scratch: &Path, options: &Options) -
         command.args(["-E", "-include", "cuda100_host.h", "-x", "c++"]).arg(&source);
         let preprocessed = process::run(&mut command).map_err(complaints::of_compiler)?;
         let (pass, translated) = (
-            host::translate(&preprocessed.stdout, &source, module, options.keeps_device_bodies)?,
+            host::translate(&preprocessed.stdout, &source, module, !options.thrust.is_empty())?,
             folder.join("host.ii"),
         );
         fs::write(&translated, &pass.text)?;
