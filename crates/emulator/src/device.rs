@@ -134,6 +134,11 @@ impl Device {
         outcome
     }
 
+    /// Whether a sketch has left blocks out, so that memory no longer holds what a GPU's would.
+    pub fn has_skipped_blocks(&self) -> bool {
+        self.allowance.sketches.has_skipped_blocks
+    }
+
     /// The addresses in a range that nothing has written.
     pub fn unwritten(&self, address: u64, len: usize) -> Result<Vec<Range<u64>>> {
         let Some((allocation, offset)) = self.find(address, len)? else { return Ok(Vec::new()) };

@@ -10,6 +10,7 @@ use crate::{
     block::Findings,
     pass::{self, Blocks},
     sampling::{self, Allowance},
+    sketch,
 };
 
 /// The longest row of the largest blocks. Even unchecked, it takes about an hour.
@@ -59,6 +60,7 @@ pub(crate) fn run(
     let (findings, checked) = match device.settings.checking {
         Checking::All => job.check_all()?,
         Checking::Sampled => sampling::run(&job, allowance)?,
+        Checking::Sketched => sketch::run(&job, &mut allowance.sketches)?,
     };
     Ok(job.outcome(findings, Coverage { checked_blocks: checked as u64, blocks: launch.grid.count() as u64 }))
 }

@@ -27,6 +27,7 @@ mod region;
 mod sampling;
 mod settings;
 mod sites;
+mod sketch;
 mod stacks;
 mod streams;
 mod texture;

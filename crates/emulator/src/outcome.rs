@@ -30,12 +30,14 @@ pub struct Work {
     /// To memory other than a thread's own.
     pub accesses: u64,
     pub busiest_thread_accesses: u64,
+    pub loop_turns: u64,
 }
 
 impl Work {
     pub(crate) fn merge(&mut self, other: Work) {
         self.total += other.total;
         self.accesses += other.accesses;
+        self.loop_turns += other.loop_turns;
         self.busiest_block = self.busiest_block.max(other.busiest_block);
         self.busiest_thread_accesses = self.busiest_thread_accesses.max(other.busiest_thread_accesses);
     }

@@ -12,6 +12,7 @@ use crate::{
     fast::{self, Stray},
     launch::Job,
     pass::{self, Blocks},
+    sketch::Sketches,
 };
 
 /// The work that a run may spend on checking launches whole, and that one launch may. A million is some milliseconds.
@@ -27,6 +28,7 @@ const SMALLEST_SAMPLE: u64 = 3;
 pub struct Allowance {
     spent_on_whole_launches: u64,
     accounts: FxHashMap<(u64, String), Account>,
+    pub sketches: Sketches,
 }
 
 #[derive(Default)]

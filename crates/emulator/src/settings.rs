@@ -23,12 +23,14 @@ impl BlockOrder {
     }
 }
 
-/// Which blocks are checked. Every block computes either way.
+/// Which blocks are checked. Every block computes, except in a sketch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Checking {
     All,
     /// All of a launch that is quick to check, and a sample of one that is not.
     Sampled,
+    /// A few blocks of any but a tiny launch, to learn what it costs. The rest of a slow one never run.
+    Sketched,
 }
 
 impl FromStr for Checking {

@@ -116,6 +116,7 @@ impl Runtime {
         if len == 0 {
             return Ok(0);
         }
+        self.note_allocation(len);
         let start = self.device.alloc(len, 1).map_err(|why| {
             Code::MemoryAllocation.refusal(format!("{len} bytes cannot be allocated: {why:#}"), "use a smaller size")
         })?;

@@ -67,6 +67,9 @@ impl Runtime {
     }
 
     pub fn launch(&mut self, launch: &Launch) -> Result<Footprint> {
+        if self.is_needless_repeat(launch) {
+            return Ok(Footprint::default());
+        }
         let program = self.modules[launch.kernel.module].program.clone();
         let kernel = &program.description.kernels[launch.kernel.index];
         let arguments = Arguments::read(kernel, &launch.arguments);
@@ -77,12 +80,18 @@ impl Runtime {
         self.allocations.0.values_mut().for_each(guard::open);
         let values: Vec<&[u8]> = launch.arguments.iter().map(Vec::as_slice).collect();
         let outcome = self.device.launch(&program, &kernel.name, launch.shape, &values);
-        let Outcome { faults, profile, printed, footprint, coverage, .. } = self.or_give_up(outcome);
+        let outcome = self.or_give_up(outcome);
+        self.note_launch(launch, &outcome, outcome.faults.list.iter().any(|it| code_on_a_gpu(it.kind).is_some()));
+        let Outcome { faults, profile, printed, footprint, coverage, .. } = outcome;
 
         if let Some(fault) = faults.list.iter().find(|fault| fault.kind == FaultKind::LaunchLimit) {
             return Err(self.refusal(launch.kernel, Code::InvalidValue, &fault.message, fault.cure.into()));
         }
         self.reporter.count_launch(coverage, profile);
+        // What follows from results that were never computed is no fault of the program's.
+        if self.device.has_skipped_blocks() {
+            return Ok(footprint);
+        }
         if !printed.is_empty() {
             let earlier = self.printed.take().map(|(text, _)| text).unwrap_or_default();
             self.printed = Some((earlier + &printed, self.trace.clone()));

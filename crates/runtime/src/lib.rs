@@ -14,6 +14,7 @@ mod guard;
 mod handles;
 mod launch;
 mod libraries;
+mod needs;
 mod plan;
 mod reporter;
 mod signals;
@@ -32,7 +33,10 @@ use std::{
 use anyhow::{Context, Result};
 use libloading::Library;
 
-pub use crate::plan::{Kernels, Plan, Summary};
+pub use crate::{
+    needs::{Effort, Launched, Needs, Place},
+    plan::{Kernels, Plan, Summary},
+};
 
 /// The C functions that this crate answers, in the order in which [`run`] hands them to [`Plan::api`].
 pub fn entry_points() -> Vec<&'static str> {

@@ -6,6 +6,8 @@ use module::Description;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::Needs;
+
 #[derive(Serialize, Deserialize)]
 pub struct Plan {
     /// The library that passes the runtime API's calls on to this crate.
@@ -20,6 +22,8 @@ pub struct Plan {
     /// Such as `sm_53`.
     pub arch: String,
     pub checks_all: bool,
+    /// Launches are only measured, for [`Summary::needs`].
+    pub is_rehearsal: bool,
     /// Findings go only into the summary.
     pub is_quiet: bool,
     pub summary: PathBuf,
@@ -47,6 +51,8 @@ pub struct Summary {
     pub lines: Vec<Value>,
     pub totals: Value,
     pub explanation: String,
+    /// None unless the run is a rehearsal.
+    pub needs: Option<Needs>,
     /// Why the emulator could not go on.
     pub failure: Option<String>,
 }

@@ -41,7 +41,7 @@ impl Reporter {
     pub fn new(plan: Plan) -> Reporter {
         Reporter {
             locator: Locator::new(plan.host, plan.host_lines, plan.sources),
-            summary: Summary::default(),
+            summary: Summary { needs: plan.is_rehearsal.then(Default::default), ..Summary::default() },
             path: plan.summary,
             is_quiet: plan.is_quiet,
             shown: Vec::new(),
@@ -149,7 +149,7 @@ impl Reporter {
         warn(text + "\n");
     }
 
-    fn save(&mut self) {
+    pub fn save(&mut self) {
         let list =
             |is_warning| self.shown.iter().filter(|it| it.is_warning == is_warning).map(Diagnostic::to_json).collect();
         (self.summary.faults, self.summary.warnings) = (list(false), list(true));

@@ -71,6 +71,9 @@ impl Runtime {
         let mut device = Device::default();
         device.settings.chip = plan.arch.parse().map_err(|why: String| anyhow!(why))?;
         device.settings.checking = if plan.checks_all { Checking::All } else { Checking::Sampled };
+        if plan.is_rehearsal {
+            device.settings.checking = Checking::Sketched;
+        }
         device.settings.keeps_footprint = true;
         let load = |Kernels { module, library, description, keys }| {
             // SAFETY: as the caller promises.

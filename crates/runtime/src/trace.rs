@@ -58,6 +58,12 @@ impl Locator {
         &self.known[trace]
     }
 
+    /// The innermost of those lines.
+    pub fn place(&mut self, trace: &Trace) -> crate::Place {
+        let (path, line) = self.lines(trace).first()?.clone();
+        Some((self.sources[&path].clone(), line))
+    }
+
     /// Marks the line that is `depth` calls out from the innermost.
     pub fn mark(&mut self, trace: &Trace, depth: usize, label: String) -> Option<Mark> {
         let (path, line) = self.lines(trace).get(depth)?.clone();

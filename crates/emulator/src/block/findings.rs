@@ -154,7 +154,8 @@ impl Block<'_> {
     pub(super) fn tally_work(&mut self) {
         let accesses = || self.threads.iter().map(|thread| thread.accesses);
         let (total, busiest_thread_accesses) = (self.progress.spent(), accesses().max().unwrap_or(0));
-        self.log.work.merge(Work { total, busiest_block: total, accesses: accesses().sum(), busiest_thread_accesses });
+        let (accesses, loop_turns) = (accesses().sum(), self.progress.loop_turns);
+        self.log.work.merge(Work { total, busiest_block: total, accesses, busiest_thread_accesses, loop_turns });
         self.log.had_casualty |= self.has_casualty;
         self.pass.charge(total);
     }

@@ -59,6 +59,8 @@ pub struct Progress {
     /// Threads of one block have waited for each other or relied on running in step, so their interleaving matters.
     pub needs_interleaving: bool,
     pub waits_in_vain: bool,
+    /// Those of all the block's threads.
+    pub loop_turns: u64,
     spent: u64,
     budget: u64,
     /// The outermost loop still turning as the budget ran out: its call depth, its line count negated, its site.
@@ -73,6 +75,7 @@ impl Progress {
             accesses: 0,
             needs_interleaving: false,
             waits_in_vain: false,
+            loop_turns: 0,
             spent: 0,
             budget: if is_optimistic { budget / 4 } else { budget },
             endless: None,
@@ -85,7 +88,7 @@ impl Progress {
     }
 
     pub fn start_block(&mut self) {
-        (self.spent, self.endless, self.anyone_waits) = (0, None, false);
+        (self.loop_turns, self.spent, self.endless, self.anyone_waits) = (0, 0, None, false);
     }
 
     #[inline(always)]
@@ -115,6 +118,7 @@ impl Block<'_> {
         }
         let thread = &mut self.threads[self.current];
         thread.loop_turns += 1;
+        self.progress.loop_turns += 1;
         if std::mem::take(&mut thread.poll.is_in_this_turn) {
             thread.poll.repeats += 1;
             self.sites[thread.poll.site].polls |= thread.poll.repeats > 1;
