@@ -7,11 +7,13 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use kernel_build::nvcc::Nvcc;
+use kernel_build::{Recipe, nvcc::Nvcc};
 use xshell::{Shell, cmd};
 
 use crate::{
+    program,
     programs::{self, Program},
+    remote::Sources,
     workspace::{Day, Workspace},
 };
 
@@ -67,6 +69,15 @@ fn stage(day: &Day, programs: &[Program], folder: &Path) -> Result<()> {
         let place = if program.is_test() { folder.join("tests") } else { folder.to_owned() };
         let (shell, built, packed) = (Shell::new()?, &program.executable, place.join(program.name()));
         cmd!(shell, "strip -o {packed} {built}").quiet().run().context("packing needs `strip`, from binutils")?;
+    }
+    if day.is_program {
+        // The program runs in this folder, and may read any file in it.
+        let files = Sources::of_folder(&day.dir.join(Recipe::FOLDER))?;
+        let shown = files.hashes.keys().filter(|name| program::is_below(name));
+        program::copy(
+            &shown.map(|name| (name.clone(), files.root.join(name))).collect(),
+            &folder.join(Recipe::FOLDER),
+        )?;
     }
     if !day.is_sanitized {
         fs::write(folder.join("no-sanitizer"), "")?;

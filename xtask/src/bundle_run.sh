@@ -35,7 +35,11 @@ test_day() {
     "$program" || return 1
     if [ -n "$sanitizer" ] && [ ! -e "$1/no-sanitizer" ]; then
       for tool in memcheck racecheck; do
-        "$sanitizer" --tool "$tool" --error-exitcode 1 "$program" --quiet --skip every_step || return 1
+        if [ -d "$1/program" ]; then
+          CUDA100_SANITIZER=$sanitizer CUDA100_SANITIZER_TOOL=$tool "$program" || return 1
+        else
+          "$sanitizer" --tool "$tool" --error-exitcode 1 "$program" --quiet --skip every_step || return 1
+        fi
       done
     fi
   done

@@ -4,7 +4,7 @@ use anyhow::Result;
 use pulldown_cmark::{Event, HeadingLevel, Parser, Tag, TagEnd};
 
 use crate::{
-    Verdict, generated,
+    Verdict, generated, new_day,
     text_file::{self, Update},
     workspace::Workspace,
 };
@@ -37,7 +37,8 @@ pub fn run(workspace: &Workspace, arguments: &Arguments) -> Result<Verdict> {
         Err(error) => vec![format!("{error:#}")],
     };
     let template = text_file::read_if_present(&workspace.root.join(TEMPLATE))?.unwrap_or_default();
-    let (template, mut problems, mut unwritten) = (sections(&template), Vec::new(), 0);
+    let template: Vec<Section> = [&template, new_day::PROGRAM_LESSON].into_iter().flat_map(sections).collect();
+    let (mut problems, mut unwritten) = (Vec::new(), 0);
     for day in &days {
         // An unreadable README is reported with the generated parts.
         if let Ok(readme) = text_file::read(&day.dir.join("README.md")) {

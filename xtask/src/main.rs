@@ -29,7 +29,7 @@ use clap::{CommandFactory, FromArgMatches, Parser};
 
 use crate::workspace::Workspace;
 
-/// The tool of 100 Days of CUDA. Of its commands, run, probe, review, init and doctor work in any folder.
+/// The tool of 100 Days of CUDA. Of its commands, run, nano, probe, review, init and doctor work in any folder.
 #[derive(Parser)]
 #[command(name = "cuda100", version, after_help = "Example: cargo xtask new-day \"Vector addition\"")]
 enum Command {
@@ -87,7 +87,7 @@ fn run(command: Command) -> Result<Verdict> {
         Command::Practice(arguments) => return practice::run(&Workspace::find()?, &arguments),
         Command::Probe(arguments) => return probe::run(&arguments),
         Command::Review(arguments) => return review::run(&arguments),
-        Command::Nano(arguments) => return nano::run(&Workspace::find()?, &arguments),
+        Command::Nano(arguments) => return nano::run(&arguments),
         Command::Deploy(arguments) => return deploy::run(&Workspace::find()?, &arguments),
         Command::Run(arguments) => return run::run(&arguments),
         Command::Doctor(arguments) => return doctor::run(&arguments),

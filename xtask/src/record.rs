@@ -36,7 +36,7 @@ struct Wrong;
 
 impl fmt::Display for Wrong {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str("a step gave a wrong result; fix it and run again")
+        f.write_str("it gave a wrong result; fix it and run again")
     }
 }
 

@@ -18,20 +18,20 @@ use crate::{
     workspace::Workspace,
 };
 
-/// Build and run a whole CUDA program, with or without a GPU; or run one day on another machine
+/// Build and run a whole CUDA program, with or without a GPU, here or on another machine; or run one day there
 ///
 /// On the emulator, a program's kernels and host code are checked. Its exit status is its own, except that it is 1 on a
 /// fault and 2 when it could not be built.
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example: cargo xtask run add.cu -I include -- 1000\nExample: cargo xtask run day001 --on me@nano.local -- --size 2^20"
+    after_help = "Example: cargo xtask run add.cu -I include -- 1000\nExample: cargo xtask run add.cu --on me@nano.local\nExample: cargo xtask run day001 --on me@nano.local -- --size 2^20"
 )]
 pub struct Arguments {
     /// A program's .cu, .cpp and .c files; or a day, such as day007 or 7
     #[arg(required = true, value_name = "FILE|DAY")]
     targets: Vec<PathBuf>,
-    /// For a day: the machine, as ssh takes it
-    #[arg(long, env = remote::HOST_VARIABLE, hide_env_values = true, value_name = "USER@HOST")]
+    /// Build and run on that machine, as ssh takes it [default for a day: $CUDA100_HOST]
+    #[arg(long, value_name = "USER@HOST")]
     on: Option<String>,
     /// The program's arguments, or the day's own flags. The files that a day's --input and --output name are on this machine
     #[arg(last = true)]
@@ -49,25 +49,27 @@ struct Carried {
 }
 
 pub fn run(arguments: &Arguments) -> Result<Verdict> {
-    match (&arguments.targets[..], &arguments.on) {
-        ([day], Some(on)) if !program::is_file(day) => {
+    match &arguments.targets[..] {
+        [day] if !program::is_file(day) => {
+            let on = arguments.on.clone().or(std::env::var(remote::HOST_VARIABLE).ok());
+            let Some(on) = on else {
+                bail!("`{}` is not a file. Name a .cu file, or a day and a machine with --on", day.display())
+            };
             ensure!(!arguments.program.are_given(), "a day's own flags go after `--`");
-            run_day(&Workspace::find()?, &day.to_string_lossy(), on, arguments)
+            run_day(&Workspace::find()?, &day.to_string_lossy(), &on, arguments)
         }
-        ([day], None) if !program::is_file(day) => {
-            bail!("`{}` is not a file. Name a .cu file, or a day and a machine with --on", day.display())
+        files => {
+            let on = arguments.on.as_deref().map(|host| (host, &arguments.remote));
+            match program::run(files, &arguments.program, &arguments.flags, on)? {}
         }
-        // A machine that the environment names is for days.
-        (_, Some(on)) if std::env::var(remote::HOST_VARIABLE).ok().as_ref() != Some(on) => {
-            bail!("--on takes a day, and not a program's files")
-        }
-        (files, _) => match program::run(files, &arguments.program, &arguments.flags)? {},
     }
 }
 
 fn run_day(workspace: &Workspace, day: &str, on: &str, arguments: &Arguments) -> Result<Verdict> {
     let day = workspace.select(&[day.to_owned()])?.remove(0);
-    let mut flags: Vec<OsString> = arguments.flags.iter().flat_map(|flag| separate(flag)).map(Into::into).collect();
+    // What follows a second `--` is for a day's CUDA program.
+    let (flags, programs_own) = arguments.flags.split_at(arguments.flags.iter().take_while(|it| *it != "--").count());
+    let mut flags: Vec<OsString> = flags.iter().flat_map(|flag| separate(flag)).map(Into::into).collect();
     let [input, output] = ["input", "output"].map(|name| carry(&mut flags, name));
     if let Some(Carried { here, .. }) = &input {
         ensure!(here.is_file(), "there is no file `{}` for --input", here.display());
@@ -82,7 +84,7 @@ fn run_day(workspace: &Workspace, day: &str, on: &str, arguments: &Arguments) ->
 
     let mut machine = Machine::open(workspace, &Sources::of(workspace)?, on, &arguments.remote, backend)?;
     machine.send(input.map(|input| (input.here, input.there)).as_slice())?;
-    let words = [vec!["run_with".into(), day.name().into()], flags].concat();
+    let words = [vec!["run_with".into(), day.name().into()], flags, programs_own.to_vec()].concat();
     let status = machine.session.request(&words, &[], &mut io::stdout())?.status;
     machine.fetch_pictures(workspace, &day)?;
     if let Some(Carried { here, there }) = output.filter(|_| status == 0) {

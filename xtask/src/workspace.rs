@@ -27,7 +27,9 @@ pub struct Day {
     pub description: String,
     /// False for a day whose tests make a real GPU fail on purpose.
     pub is_sanitized: bool,
-    /// False for a day whose lesson is all on the host.
+    /// Its host is a whole CUDA program.
+    pub is_program: bool,
+    /// False for such a day, and for one whose lesson is all on the host.
     pub is_practised: bool,
     /// The kernels and block sizes that it launches in order to be refused.
     pub refused: Vec<(String, usize)>,
@@ -117,13 +119,15 @@ impl Workspace {
             let switch = item(&["package", "metadata", "day", key]).map_or(Some(true), Item::as_bool);
             switch.with_context(|| format!("in {}, write `{key}` as true or false, with no quotes", path.display()))
         };
+        let is_program = dir.join(kernel_build::Recipe::FILE).exists();
         Ok(Day {
             number,
             title: text(&["package", "metadata", "day", "title"])?,
             date: text(&["package", "metadata", "day", "date"])?,
             description: text(&["package", "description"])?,
             is_sanitized: is_on("sanitize")?,
-            is_practised: is_on("practice")?,
+            is_program,
+            is_practised: is_on("practice")? && !is_program,
             refused: refused.transpose()?.unwrap_or_default(),
             dir,
         })

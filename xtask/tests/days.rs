@@ -18,8 +18,8 @@ fn workspace() -> Folder {
         fs::read_to_string(repository().join("Cargo.toml")).unwrap().parse().unwrap();
     manifest.remove("profile");
     folder.write("Cargo.toml", &manifest.to_string());
-    let crates =
-        ["gpu", "harness", "testkit", "kernel-build"].map(|it| (format!("crates/{it}"), format!("cuda100-{it}")));
+    let crates = ["gpu", "harness", "testkit", "kernel-build", "program-day"]
+        .map(|it| (format!("crates/{it}"), format!("cuda100-{it}")));
     for (dir, name) in crates.into_iter().chain([("xtask".into(), "xtask".into())]) {
         folder
             .write(&format!("{dir}/Cargo.toml"), &format!("[package]\nname = \"{name}\"\nversion.workspace = true\n"));
@@ -268,4 +268,41 @@ fn a_switch_that_is_neither_true_nor_false_is_refused() {
     folder
         .write("day001/Cargo.toml", &folder.read("day001/Cargo.toml").replace("\ndate", "\nsanitize = 'false'\ndate"));
     folder.xtask(&["check"]).gives(2, "write `sanitize` as true or false");
+}
+
+#[test]
+fn a_day_made_from_a_program_has_copies_of_its_files_and_remembers_its_flags() {
+    let (folder, theirs) = (workspace(), Folder::new());
+    let main = "#include \"../lib/k.cuh\"\r\n#include <n.h>\r\nauto in = \"weights.bin\";\r\n";
+    [
+        ("app/main.cu", main),
+        ("lib/k.cuh", "__global__ void k(float* v) { v[0] = 1; }"),
+        ("inc/n.h", ""),
+        ("inc/unused.h", ""),
+    ]
+    .iter()
+    .for_each(|(name, text)| theirs.write(name, text));
+    folder.write("weights.bin", "1 2 3");
+    let [source, include] = ["app/main.cu", "inc"].map(|name| theirs.path.join(name).display().to_string());
+    let flags = ["-I", &include, "-I/usr/include/opencv4", "-DN=\"a b\"", "-lm", "--", "7"];
+    folder.xtask(&[&["new-day", "Mine", "--from", &source], &flags[..]].concat()).gives(0, "Made day001");
+
+    assert!(folder.read("day001/program/app/main.cu") == main && theirs.read("app/main.cu") == main);
+    assert!(["lib/k.cuh", "inc/n.h", "weights.bin"].iter().all(|name| folder.has(&format!("day001/program/{name}"))));
+    assert!(!folder.has("day001/program/inc/unused.h"));
+    let recipe = kernel_build::Recipe::of_day(&folder.path.join("day001")).unwrap();
+    let words = [recipe.sources(), recipe.compiler_flags(), recipe.linker_flags(), recipe.arguments].concat();
+    assert_eq!(words, ["app/main.cu", "-Iinc", "-I/usr/include/opencv4", "-DN=\"a b\"", "-lm", "7"]);
+
+    assert!(folder.read("README.md").contains("| Mine | [day001](day001) |"));
+    folder.xtask(&["refresh"]).gives(0, "");
+    folder.xtask(&["check"]).gives(0, "Overview; Implementation Details;");
+    assert!(folder.xtask(&["review", "1"]).stdout.contains("k.cuh"));
+    folder.xtask(&["practice"]).gives(0, "a whole program: 1.");
+    folder.xtask(&["practice", "1"]).gives(0, "it is a whole CUDA program");
+
+    folder.xtask(&["new-day", "Next", "--from", "absent.cu"]).gives(2, "no file `absent.cu`");
+    folder.xtask(&["new-day", "Next", "--from", "weights.bin"]).gives(2, "not a source file");
+    folder.xtask(&["new-day", "Next", "-DN=1"]).gives(2, "--from");
+    assert_eq!(names(&folder), ["day001"]);
 }

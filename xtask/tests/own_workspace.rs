@@ -126,6 +126,47 @@ fn a_first_day_goes_all_the_way() {
     cargo("xtask nano --on nano").gives(0, "All fit a Nano");
     // The emulator never stands in for a GPU unasked.
     cargo("xtask deploy nano").gives(1, "there is no GPU");
+    a_program_becomes_a_day(&mine, &target, &cargo);
+}
+
+fn a_program_becomes_a_day(mine: &Folder, target: &str, cargo: &dyn Fn(&str) -> Ran) {
+    let program = r#"#include <cstdio>
+#include "count.h"
+__global__ void fill(int* v) { v[threadIdx.x] = VALUE; }
+int main(int, char** words) {
+  int *v, last = 0;
+  cudaMalloc(&v, kCount * sizeof(int));
+  fill<<<1, 32>>>(v);
+  cudaMemcpy(&last, v + 31, sizeof last, cudaMemcpyDeviceToHost);
+  printf("%s %d\r\n```\n<!-- /generated -->\n", words[1], last);
+  return words[1][0] == 'f';
+}
+"#;
+    mine.write("book/fill.cu", program);
+    mine.write("book/count.h", "constexpr int kCount = 32;\n");
+    cargo("xtask new-day Fill --from book/fill.cu -DVALUE=7 -- got").gives(0, "Made day002");
+    cargo("run --locked --package day002").gives(0, "got 7");
+    cargo("run --package day002 -- -- fail").gives(1, "fail 7");
+    cargo("xtask record 2").gives(0, "Recorded");
+    assert!(mine.read("day002/README.md").contains("````text\ngot 7\n```\n<!-- /generated -->\n````"));
+    cargo("xtask check").gives(0, "All are current");
+    cargo("xtask nano 2").gives(0, "fill").gives(0, "Registers are as nvcc");
+    cargo("xtask deploy nano 2 --backend emulator").gives(0, "test result: ok").gives(0, "1 of 1");
+
+    // The stand-in for a Nano's driver runs no kernel, but it takes the day down the path for a GPU.
+    cargo("xtask bundle 2 --output away/bundle.tar.xz").gives(0, "Wrote");
+    mine.succeed("tar", &["-xf", "away/bundle.tar.xz", "-C", "away"]);
+    let away = mine.path.join("away").display().to_string();
+    for name in ["libcuda.so", "libcuda.so.1"] {
+        fs::copy(format!("{target}/debug/libcuda100_stand_in.so"), format!("{away}/{name}")).unwrap();
+    }
+    let board = [("LD_LIBRARY_PATH", &*away), (dry_run::LOG_VARIABLE, "/dev/null")];
+    mine.run("away/cuda100-bundle/run.sh", &board, &["away/results"]).gives(0, "day002 passed");
+    cargo("xtask record 2 --from away/results").gives(0, "Recorded");
+    assert!(mine.read("day002/README.md").contains("The program printed this.\n\n````text\ngot 0"));
+
+    mine.write("day002/program/count.h", "constexpr int kCount = 31;\n");
+    cargo("test --package day002").gives(101, "fill.cu:3");
 }
 
 /// Gives each copy of a source its original's time, so that cargo need not build the tools again here.
@@ -181,13 +222,14 @@ fn nano_refuses_what_a_nano_would(mine: &Folder, nano: &dyn Fn() -> Ran) {
     .gives(1, "not checked: its dry run stopped");
 }
 
-/// Cargo would take the user's `day001` and `xtask`, in the shared build folder, for ours.
+/// Cargo would take the user's days and `xtask`, in the shared build folder, for ours.
 struct ForgetUsers<'a>(&'a str);
 
 impl Drop for ForgetUsers<'_> {
     fn drop(&mut self) {
         for entry in fs::read_dir(Path::new(self.0).join("debug/.fingerprint")).into_iter().flatten().flatten() {
-            if ["day001-", "xtask-"].iter().any(|name| entry.file_name().to_string_lossy().starts_with(name)) {
+            if ["day001-", "day002-", "xtask-"].iter().any(|name| entry.file_name().to_string_lossy().starts_with(name))
+            {
                 let _ = fs::remove_dir_all(entry.path());
             }
         }

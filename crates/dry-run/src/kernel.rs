@@ -43,6 +43,18 @@ impl Kernel {
         fitting.next().unwrap_or(0).min(self.allowed_threads())
     }
 
+    /// Says why a Nano has too few registers for a block of this size.
+    pub fn check_registers(&self, threads: usize) -> Result<(), String> {
+        let (registers, limit, most) = (self.registers, Chip::NANO.registers_per_block, self.most_threads());
+        match threads > most {
+            true => Err(format!(
+                "at {registers} registers a thread, a block's {limit} are enough for {most} threads. Use fewer threads, \
+                 or __launch_bounds__({threads})"
+            )),
+            false => Ok(()),
+        }
+    }
+
     /// Says why a launch of this shape is invalid on any GPU.
     pub fn check_shape(&self, grid: Dim3, block: Dim3, dynamic_shared_bytes: usize) -> Result<(), String> {
         Chip::check_launch(grid, block, self.shared_bytes + dynamic_shared_bytes)?;
@@ -94,7 +106,8 @@ impl Inspector {
     }
 }
 
-fn parse(module: u64, ptx: &str, report: &str) -> Result<Vec<Kernel>> {
+/// The kernels of `ptx`, with the figures in `report`, which is what `ptxas -v` said of it.
+pub fn parse(module: u64, ptx: &str, report: &str) -> Result<Vec<Kernel>> {
     let kernel = |entry: &str| {
         let declaration = entry.split('{').next().unwrap_or(entry);
         let name = declaration.split('(').next().unwrap_or_default().trim();

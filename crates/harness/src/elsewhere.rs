@@ -9,7 +9,7 @@ use std::{
 use report::warn;
 
 /// Becomes `cargo xtask run`, with this program's other arguments. Returns only if it cannot.
-pub(crate) fn run_on(host: &str) -> ExitCode {
+pub fn run_on(host: &str) -> ExitCode {
     let (Some(cargo), Some(day)) = (env::var_os("CARGO"), env::var_os("CARGO_PKG_NAME")) else {
         warn("error: --on sends the day's sources, so start the day with `cargo run -p dayNNN -- --on USER@HOST`");
         return ExitCode::from(2);

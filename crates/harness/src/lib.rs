@@ -20,6 +20,7 @@ pub use cli::{run, run_with};
 pub use climb::{Case, Prepared, Timer};
 pub use compare::{Output, Tolerance, expect_close, expect_equal};
 pub use dry_run::is_dry_run;
+pub use elsewhere::run_on;
 pub use files::Files;
 pub use ladder::{Ladder, LibraryCall, Sizes, Step, Yardstick};
 pub use lesson::{Lesson, run_lesson};

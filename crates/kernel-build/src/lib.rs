@@ -9,10 +9,12 @@ mod emulator;
 mod headers;
 pub mod nvcc;
 mod process;
+mod recipe;
 mod script;
 mod translate;
 
 pub use cub::cub;
 pub use emulator::{Compiled, Options, for_emulator, host_compiler, program};
+pub use recipe::{Recipe, program_day};
 pub use script::{Build, build};
 pub use translate::Wanted;

@@ -7,13 +7,15 @@ use std::{
     process::Command,
 };
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use hardware::{Arch, features::Toolkit};
 
 use crate::{headers, process, program::prerequisites};
 
 /// The variables that decide which nvcc runs and what it builds for.
 pub const VARIABLES: [&str; 4] = ["NVCC", "CUDA_PATH", "CUDA_HOME", "CUDAARCHS"];
+
+const CURE: &str = "set NVCC to a working nvcc, or to `none` to build for the emulator alone";
 
 /// CUDA 13 dropped every architecture before Turing.
 const FIRST_MAJOR_WITHOUT_NANO: u32 = 13;
@@ -51,11 +53,15 @@ impl Nvcc {
     }
 
     fn at(path: PathBuf) -> Result<Nvcc> {
-        let cure = "set NVCC to a working nvcc, or to `none` to build for the emulator alone";
-        let banner = process::run(Command::new(&path).arg("--version")).context(cure)?.stdout;
+        let banner = process::run(Command::new(&path).arg("--version")).context(CURE)?.stdout;
+        Nvcc::described(path, &banner)
+    }
+
+    /// The one whose `--version` printed `banner`, here or on another machine.
+    pub fn described(path: PathBuf, banner: &str) -> Result<Nvcc> {
         let version = banner.split("release ").nth(1).and_then(|rest| rest.split(',').next()).unwrap_or_default();
         let major = version.split('.').next().and_then(|major| major.parse().ok());
-        let major = major.with_context(|| format!("`{} --version` names no release; {cure}", path.display()))?;
+        let major = major.with_context(|| format!("`{} --version` names no release; {CURE}", path.display()))?;
         Ok(Nvcc { path, version: version.to_owned(), major })
     }
 
@@ -87,6 +93,12 @@ impl Nvcc {
         Ok(printed.stdout + &printed.stderr)
     }
 
+    /// What every compilation of a whole program starts with.
+    pub fn program_flags(&self) -> [&'static str; 4] {
+        let standard = if self.major > Toolkit::NANO.0 { "-std=c++17" } else { "-std=c++14" };
+        [standard, "-O2", "-lineinfo", "-Wno-deprecated-gpu-targets"]
+    }
+
     /// Builds a whole program in `scratch`. `flags` go to the compiler, and `rest` to the linker.
     pub fn program(
         &self,
@@ -95,12 +107,10 @@ impl Nvcc {
         rest: &[OsString],
         scratch: &Path,
     ) -> Result<Executable> {
-        headers::unpack(scratch)?;
+        let primitives = unpack_primitives(scratch)?;
         let command = || {
             let mut command = Command::new(&self.path);
-            command.arg(if self.major > Toolkit::NANO.0 { "-std=c++17" } else { "-std=c++14" });
-            command.args(["-O2", "-lineinfo", "-Wno-deprecated-gpu-targets"]).args(flags);
-            command.arg("-I").arg(scratch.join(headers::SHARED_INCLUDE));
+            command.args(self.program_flags()).args(flags).arg("-I").arg(&primitives);
             command
         };
         let program = scratch.join("program");
@@ -111,4 +121,20 @@ impl Nvcc {
         }
         Ok(Executable { program, inputs, warnings: printed.stdout + &printed.stderr })
     }
+}
+
+/// Returns the folder, under `scratch`, in which a compiler finds the block primitives.
+pub fn unpack_primitives(scratch: &Path) -> Result<PathBuf> {
+    headers::unpack(scratch)?;
+    Ok(scratch.join(headers::SHARED_INCLUDE))
+}
+
+/// nvcc hands each argument to a shell, between double quotes. It escapes only the quotes in a macro's value.
+pub fn refuse_shell_text(words: &[String]) -> Result<()> {
+    for word in words {
+        let is_read = |c: char| "$`\\".contains(c) || c.is_control() || c == '"' && !word.starts_with("-D");
+        let cure = "rename the file, or define the macro in the source";
+        ensure!(!word.contains(is_read), "nvcc would let a shell read the $, `, \\ or \" in {word:?}; {cure}");
+    }
+    Ok(())
 }

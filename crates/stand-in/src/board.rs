@@ -8,7 +8,7 @@ use std::{
 
 use anyhow::Result;
 use dry_run::{Event, INSPECTOR_VARIABLE, Inspector, Kernel, Launch, MEMORY_BYTES};
-use hardware::{Chip, Dim3};
+use hardware::Dim3;
 
 /// The address of every `__constant__` or `__device__` variable.
 pub const VARIABLE: usize = 256;
@@ -119,15 +119,7 @@ impl Board {
         let (kernel, threads) = (self.kernel(function)?.clone(), block.count());
         let refusal = match kernel.check_shape(grid, block, shared_bytes) {
             Err(why) => Some((Error::InvalidValue, why)),
-            Ok(()) => (threads > kernel.most_threads()).then(|| {
-                let (registers, limit, most) =
-                    (kernel.registers, Chip::NANO.registers_per_block, kernel.most_threads());
-                let why = format!(
-                    "at {registers} registers a thread, a block's {limit} are enough for {most} threads. Use fewer \
-                     threads, or __launch_bounds__({threads})"
-                );
-                (Error::OutOfResources, why)
-            }),
+            Ok(()) => kernel.check_registers(threads).err().map(|why| (Error::OutOfResources, why)),
         };
         let (error, refusal) = refusal.unzip();
         let launch = Launch { kernel, threads, dynamic_shared_bytes: shared_bytes, refusal };

@@ -10,7 +10,7 @@ use super::{rehearsal::Rehearsal, watchdog};
 use crate::workspace::Day;
 
 /// The rest of the board's memory is left to the system, its desktop and the driver.
-const MOST_BYTES: usize = dry_run::MEMORY_BYTES / 2;
+pub const MOST_BYTES: usize = dry_run::MEMORY_BYTES / 2;
 
 pub struct Findings {
     pub table: Table,

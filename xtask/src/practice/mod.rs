@@ -72,7 +72,8 @@ pub fn run(workspace: &Workspace, arguments: &Arguments) -> Result<Verdict> {
     let Some(name) = &arguments.day else { return overview::show(workspace).map(|()| Verdict::Pass) };
     let day = workspace.select(slice::from_ref(name))?.remove(0);
     if !day.is_practised {
-        return Ok(without_exercise(&day, "its lesson is all on the host"));
+        let why = if day.is_program { "it is a whole CUDA program" } else { "its lesson is all on the host" };
+        return Ok(without_exercise(&day, why));
     }
     let programs = programs::build(workspace, slice::from_ref(&day))?;
     if let Some(request) = &arguments.time {

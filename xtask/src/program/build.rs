@@ -18,7 +18,7 @@ use runtime::Kernels;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Options,
+    Flags,
     cache::{Cache, Kept},
     is_source,
 };
@@ -44,7 +44,7 @@ pub struct Built {
     pub host: Kept<[PathBuf; 2]>,
 }
 
-pub fn build(files: &[PathBuf], options: &Options, arch: Arch) -> Result<Built> {
+pub fn build(files: &[PathBuf], options: &Flags, arch: Arch) -> Result<Built> {
     let settings = kernel_build::Options {
         arch,
         standard: "c++17",
@@ -97,11 +97,7 @@ fn compile(
 }
 
 /// What the linker takes besides the compiled sources, and the files that it may read for them.
-pub fn link_arguments(
-    files: &[PathBuf],
-    options: &Options,
-    left_out: &[&str],
-) -> Result<(Vec<OsString>, Vec<PathBuf>)> {
+pub fn link_arguments(files: &[PathBuf], options: &Flags, left_out: &[&str]) -> Result<(Vec<OsString>, Vec<PathBuf>)> {
     let mut read: Vec<PathBuf> =
         files.iter().filter(|it| !is_source(it)).map(path::absolute).collect::<Result<_, _>>()?;
     let mut arguments: Vec<OsString> = read.iter().map(Into::into).collect();

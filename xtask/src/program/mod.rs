@@ -2,8 +2,11 @@
 
 mod build;
 mod cache;
+mod elsewhere;
 mod emulated;
+mod gathered;
 mod native;
+mod rehearsal;
 pub mod thrust;
 mod verdict;
 
@@ -20,9 +23,14 @@ use std::{
 use anyhow::{Result, ensure};
 use gpu::{Backend, Gpu};
 use hardware::Chip;
-use kernel_build::{nvcc::Nvcc, program::has_extension};
+use kernel_build::{Recipe, nvcc::Nvcc, program::has_extension};
 
-use crate::probe::Format;
+pub use self::{
+    elsewhere::Workshop,
+    gathered::{Gathered, copy, is_below},
+    rehearsal::{PATIENCE, Rehearsal, rehearse},
+};
+use crate::{probe::Format, remote};
 
 const SOURCES: [&str; 6] = ["cu", "cpp", "cc", "cxx", "c++", "c"];
 const LINKED_AS_THEY_ARE: [&str; 4] = ["o", "a", "so", "dylib"];
@@ -35,10 +43,10 @@ enum Check {
     All,
 }
 
-#[derive(clap::Args)]
-#[group(id = "program")]
+/// What a program is built with, besides its files.
+#[derive(clap::Args, Default, PartialEq)]
 #[command(next_help_heading = "For a program")]
-pub struct Options {
+pub struct Flags {
     /// A folder to search for headers; may be repeated
     #[arg(short = 'I', long = "include", value_name = "FOLDER")]
     includes: Vec<PathBuf>,
@@ -54,6 +62,14 @@ pub struct Options {
     /// Let device code call any constexpr function, as nvcc's flag of this name does
     #[arg(long)]
     expt_relaxed_constexpr: bool,
+}
+
+#[derive(clap::Args)]
+#[group(id = "program")]
+#[command(next_help_heading = "For a program")]
+pub struct Options {
+    #[command(flatten)]
+    flags: Flags,
     /// The chip to build for [default: the GPU's, or on the emulator the Nano's sm_53]
     #[arg(long)]
     arch: Option<Chip>,
@@ -74,10 +90,23 @@ pub struct Options {
 impl Options {
     /// Whether any was given on the command line.
     pub fn are_given(&self) -> bool {
-        let lists = [self.includes.len(), self.macros.len(), self.library_folders.len(), self.libraries.len()];
         let choices = (self.arch, self.check, self.format, Some(self.backend));
         let defaults = (None, Check::Auto, Format::Text, Backend::from_env().ok());
-        lists != [0; 4] || choices != defaults || self.explain || self.expt_relaxed_constexpr
+        self.flags.are_given() || choices != defaults || self.explain
+    }
+}
+
+impl Flags {
+    pub fn are_given(&self) -> bool {
+        *self != Flags::default()
+    }
+
+    /// A day's, whose paths start at `folder`.
+    pub fn remembered(recipe: Recipe, folder: &Path) -> Flags {
+        let paths = |names: Vec<String>| names.iter().map(|name| folder.join(name)).collect();
+        let Recipe { includes, macros, library_folders, libraries, relaxed_constexpr, .. } = recipe;
+        let (includes, library_folders) = (paths(includes), paths(library_folders));
+        Flags { includes, macros, library_folders, libraries, expt_relaxed_constexpr: relaxed_constexpr }
     }
 }
 
@@ -100,11 +129,19 @@ fn is_source(path: &Path) -> bool {
 }
 
 /// Ends this process as the verdict says, unless the program could not be built or run.
-pub fn run(files: &[PathBuf], options: &Options, arguments: &[OsString]) -> Result<Infallible> {
+pub fn run(
+    files: &[PathBuf],
+    options: &Options,
+    arguments: &[OsString],
+    on: Option<(&str, &remote::Options)>,
+) -> Result<Infallible> {
     // What a compiler's `-o` would have called it, which is where some programs look for their data.
     let words = [&[files[0].with_extension("").into()], arguments].concat();
     if let Some(plan) = env::var_os(emulated::PLAN) {
         return emulated::become_program(Path::new(&plan), &words);
+    }
+    if let Some((host, remote)) = on {
+        std::process::exit(elsewhere::run(files, options, arguments, host, remote)?.into());
     }
     for file in files {
         ensure!(file.is_file(), "there is no file `{}`", file.display());
@@ -114,7 +151,7 @@ pub fn run(files: &[PathBuf], options: &Options, arguments: &[OsString]) -> Resu
             file.display()
         );
     }
-    for folder in options.includes.iter().chain(&options.library_folders) {
+    for folder in options.flags.includes.iter().chain(&options.flags.library_folders) {
         ensure!(folder.is_dir(), "there is no folder `{}`", folder.display());
     }
     let status = match find_gpu(options.backend)? {

@@ -25,11 +25,11 @@ pub fn run(nvcc: &Nvcc, gpu: &DeviceInfo, files: &[PathBuf], options: &Options, 
     );
     let arch = options.arch.map_or(gpu.arch, |chip| chip.arch);
     let mut flags: Vec<OsString> = vec![format!("-arch={arch}").into()];
-    flags.extend(options.includes.iter().flat_map(|folder| ["-I".into(), folder.into()]));
-    flags.extend(options.macros.iter().map(|definition| format!("-D{definition}").into()));
-    flags.extend(options.expt_relaxed_constexpr.then(|| "--expt-relaxed-constexpr".into()));
+    flags.extend(options.flags.includes.iter().flat_map(|folder| ["-I".into(), folder.into()]));
+    flags.extend(options.flags.macros.iter().map(|definition| format!("-D{definition}").into()));
+    flags.extend(options.flags.expt_relaxed_constexpr.then(|| "--expt-relaxed-constexpr".into()));
     let sources: Vec<&Path> = files.iter().filter(|file| is_source(file)).map(PathBuf::as_path).collect();
-    let (rest, libraries) = link_arguments(files, options, &[])?;
+    let (rest, libraries) = link_arguments(files, &options.flags, &[])?;
 
     let cache = Cache::open(&nvcc.path, ())?;
     let built = cache.get((env::current_dir()?, &sources, &flags, &rest), |folder| {

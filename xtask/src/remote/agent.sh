@@ -2,7 +2,7 @@
 # The requests that the other machine answers; serve.sh calls them. It has bash 4.4 and GNU tools, as JetPack 4 does.
 # Everything that is written or deleted lies in the folder that `open` has claimed.
 
-# open FOLDER: claims and locks the folder, and leaves the shell in its copy of the workspace.
+# open FOLDER COPY: claims and locks the folder, and leaves the shell in COPY, which mirrors a workspace or a program.
 open() {
   [ "$(uname -s)" = Linux ] || { echo "it runs $(uname -s), and days are deployed only to Linux" && return 1; }
   cd && mkdir -p -- "$1" && CDPATH='' cd -- "$1" || return
@@ -12,20 +12,20 @@ open() {
   fi
   exec 9>>.cuda100-deploy || return
   flock --nonblock 9 || { echo "Waiting for another run in $PWD to end" >&4 && flock 9; } || return
-  mkdir -p source passed || return
+  mkdir -p "$2" passed || return
 
   # A job gets 896 MiB, twice what the largest compiler takes. That makes two on a 2 GB Nano, and four on a 4 GB one.
   local jobs=$(($(getconf _PHYS_PAGES) * $(getconf PAGESIZE) / (896 << 20)))
   jobs=$((jobs < 1 ? 1 : jobs > $(nproc) ? $(nproc) : jobs))
   export CARGO_BUILD_JOBS=${CARGO_BUILD_JOBS:-$jobs} CARGO_TARGET_DIR=${CARGO_TARGET_DIR:-$PWD/target} CARGO_INCREMENTAL=0
-  cd source || return
+  cd "$2" || return
 }
 
-# prepare BACKEND: fails, before any build, if a tool is missing.
+# prepare BACKEND: fails, before any build, if a tool is missing. A program asks for `nvcc` alone.
 prepare() {
   export CUDA100_BACKEND=$1
-  command -v cargo >/dev/null || { echo "it has no cargo" && return 1; }
-  [ "$1" = cuda ] || return 0
+  [ "$1" = nvcc ] || command -v cargo >/dev/null || { echo "it has no cargo" && return 1; }
+  [ "$1" != emulator ] || return 0
   export CUDA100_GPU_ONLY=1
   command -v "${NVCC:-nvcc}" >/dev/null || { echo "it has no nvcc" && return 1; }
   # A Nano has no nvidia-smi, and needs none: its architecture is the default.
@@ -78,6 +78,10 @@ sanitizer() {
 sanitize_day() {
   local tool
   for tool in memcheck racecheck; do
+    if [ -e "$1/program.json" ]; then
+      CUDA100_SANITIZER=$(sanitizer) CUDA100_SANITIZER_TOOL=$tool test_day "$1" || return
+      continue
+    fi
     cargo test --quiet --package "$1" --tests \
       --config "target.'cfg(unix)'.runner = ['$(sanitizer)', '--tool', '$tool', '--error-exitcode', '1']" \
       -- --quiet --skip every_step || return
@@ -110,6 +114,30 @@ check_nano() {
 # time_practice DAY REQUEST: the answer is only the standard output, as with run_with.
 time_practice() {
   cargo run --package xtask -- practice "$1" --time "$2" 2>&4
+}
+
+architecture() {
+  echo "${CUDAARCHS:-}"
+}
+
+# compile ARGUMENT...: runs nvcc among a program's sources. nvcc lets a shell read the folder's name.
+compile() {
+  [[ $PWD != *[\$\`\\\"]* ]] || { echo "nvcc cannot work in $PWD; choose a plainer --remote-dir" && return 1; }
+  cd code && "${NVCC:-nvcc}" "$@"
+}
+
+# build_program STAMP ARGUMENT...: does nothing if the last build had this stamp.
+build_program() {
+  [ ! -e "../built/$1" ] || return 0
+  rm -rf ../built && mkdir ../built || return
+  (compile "${@:2}" -o ../../built/program) && touch "../built/$1"
+}
+
+# run_program buffered|unbuffered [ARGUMENT...]: for a terminal, a prompt must show before the program reads its answer.
+run_program() {
+  mkdir -p work && cd work || return
+  [ "$1" = buffered ] || exec stdbuf -o0 ../../built/program "${@:2}" 2>&4 4>&-
+  exec ../../built/program "${@:2}" 2>&4 4>&-
 }
 
 fetch() {

@@ -1,6 +1,7 @@
-//! Another machine, with a copy of the workspace that is kept current over ssh.
+//! Another machine, with a copy of the workspace or of a program that is kept current over ssh.
 
 mod listing;
+mod relay;
 mod session;
 mod sources;
 
@@ -30,7 +31,7 @@ pub const SSH_CONFIG_VARIABLE: &str = "CUDA100_SSH_CONFIG";
 #[derive(clap::Args)]
 #[command(next_help_heading = "The other machine")]
 pub struct Options {
-    /// The folder to work in there, which must be new, empty or an earlier run's [default: cuda100/<workspace>]
+    /// The folder to work in there, which must be new, empty or an earlier run's [default: cuda100/<workspace>, or cuda100-programs]
     #[arg(long, env = "CUDA100_REMOTE_DIR", value_name = "FOLDER")]
     remote_dir: Option<PathBuf>,
     /// In place of ~/.ssh/config
@@ -39,6 +40,14 @@ pub struct Options {
     /// How long one build or run may take there
     #[arg(long, value_name = "SECONDS", default_value_t = 3600, value_parser = clap::value_parser!(u32).range(1..))]
     timeout: u32,
+}
+
+impl Options {
+    /// The same, whatever the current folder becomes.
+    pub fn with_absolute_paths(&self) -> io::Result<Options> {
+        let ssh_config = self.ssh_config.as_ref().map(std::path::absolute).transpose()?;
+        Ok(Options { remote_dir: self.remote_dir.clone(), ssh_config, timeout: self.timeout })
+    }
 }
 
 pub struct Machine {
@@ -55,23 +64,45 @@ impl Machine {
         backend: &str,
     ) -> Result<Machine> {
         let default = Path::new("cuda100").join(workspace.root.file_name().unwrap_or("workspace".as_ref()));
-        let folder = options.remote_dir.as_deref().unwrap_or(&default);
+        Machine::connect(sources, host, options, &default, ["source", backend])
+    }
+
+    /// As [`Machine::open`], for a whole CUDA program. That needs nvcc there, and no Rust.
+    pub fn open_for_program(sources: &Sources, host: &str, options: &Options) -> Result<Machine> {
+        Machine::connect(sources, host, options, Path::new("cuda100-programs"), ["program", "nvcc"])
+    }
+
+    /// `copy` is the folder inside the claimed one that mirrors `sources`, and `needs` is what `prepare` takes.
+    fn connect(
+        sources: &Sources,
+        host: &str,
+        options: &Options,
+        default: &Path,
+        [copy, needs]: [&str; 2],
+    ) -> Result<Machine> {
+        let folder = options.remote_dir.as_deref().unwrap_or(default);
         // A relative path starts at the home folder, which is what `~` would have meant.
         let folder = Path::new(".").join(folder.strip_prefix("~").unwrap_or(folder));
 
         let mut session = Session::start(host, options.ssh_config.as_deref(), include_str!("agent.sh"))?;
         session.time_limit = Duration::from_secs(options.timeout.into());
-        session.ask(&["open".as_ref(), folder.as_os_str()]).context("could not use the folder on the other machine")?;
+        session
+            .ask(&["open".as_ref(), folder.as_os_str(), copy.as_ref()])
+            .context("could not use the folder on the other machine")?;
         let unready = "the other machine is not ready, and `cargo xtask doctor USER@HOST` gives the cure";
-        session.ask(&["prepare", backend]).context(unready)?;
+        session.ask(&["prepare", needs]).context(unready)?;
         let mut machine = Machine { session };
         machine.update(sources).context("could not send the sources")?;
         Ok(machine)
     }
 
+    pub fn hashes(&mut self) -> Result<sources::Hashes> {
+        sources::parse_hashes(&self.session.ask(&["hashes"])?)
+    }
+
     /// The other machine hashes what it really has, so a file that was cut short last time is sent again.
     fn update(&mut self, sources: &Sources) -> Result<()> {
-        let theirs = sources::parse_hashes(&self.session.ask(&["hashes"])?)?;
+        let theirs = self.hashes()?;
         let stale: Vec<&OsStr> =
             theirs.keys().filter(|it| !sources.hashes.contains_key(*it)).map(|it| it.as_ref()).collect();
         for files in stale.chunks(200) {

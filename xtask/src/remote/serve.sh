@@ -2,7 +2,7 @@
 # Answers requests until standard input ends. The other side is session.rs.
 #
 # A request is fields that each end in NUL: a time limit in seconds, a count, then a function and its arguments.
-# The answer is whatever the function prints, then a line with the session's token and the function's status.
+# The answer is whatever the function prints, then the session's token, the function's status and a newline.
 
 # A connection can die without a word, and the folder's lock must not outlive it by long.
 IDLE_SECONDS=120
@@ -30,10 +30,35 @@ supervise() {
   return "$status"
 }
 
+# As supervise, for a function that reads the user's input. That follows the request, as lines of escapes for printf.
+# An empty line ends it, and a second says that the answer has arrived.
+converse() {
+  local job timer status
+  rm -f ../input && mkfifo ../input || exit
+  set -m
+  "$@" <../input 3<&- 9>&- &
+  job=$!
+  { sleep "$limit" && echo "Stopped after $limit s; --timeout allows more." >&4 && kill -KILL -- "-$job"; } 3<&- 9>&- &
+  timer=$!
+  set +m
+  {
+    trap '' PIPE
+    while IFS= read -r piece && [ -n "$piece" ]; do printf %b "$piece"; done >../input
+    read -r _ || kill -KILL -- "-$job"
+  } <&3 >/dev/null 2>&1 9>&- &
+  {
+    wait "$job"
+    status=$?
+    kill -KILL -- "-$timer" "-$job"
+    wait "$timer"
+  } 2>/dev/null
+  return "$status"
+}
+
 # 3 is the requests, and 4 is the standard error that ssh passes straight to the user.
 exec 3<&0 4>&2
 IFS= read -r -d '' token
-printf '\n%s 0\n' "$token"
+printf '%s 0\n' "$token"
 while IFS= read -r -d '' -t $IDLE_SECONDS limit && IFS= read -r -d '' count; do
   request=()
   while [ ${#request[@]} -lt "$count" ]; do
@@ -42,7 +67,10 @@ while IFS= read -r -d '' -t $IDLE_SECONDS limit && IFS= read -r -d '' count; do
   done
   case ${request[0]} in
     open | prepare | receive) "${request[@]}" 2>&1 ;;
+    run_program) converse "${request[@]}" 2>&4 ;;
     *) supervise "${request[@]}" 2>&1 ;;
   esac
-  printf '\n%s %s\n' "$token" $?
+  printf '%s %s\n' "$token" $?
+  # The rest of a conversation's input is no request.
+  wait
 done

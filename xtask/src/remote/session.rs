@@ -7,13 +7,15 @@ use std::{
     ffi::OsStr,
     fmt,
     io::{self, BufRead, BufReader, IsTerminal, Write},
-    os::unix::ffi::OsStrExt,
+    os::{fd::AsFd, unix::ffi::OsStrExt},
     path::Path,
     process::{Child, ChildStdout, Command, Stdio},
     time::{Duration, SystemTime},
 };
 
 use anyhow::{Context, Result, ensure};
+
+use super::relay::Relay;
 
 /// It means the same to sh, csh and fish, any of which may be the login shell.
 const BOOTSTRAP: &str = r#"bash -c 'IFS= read -r -d "" script && eval "$script"'"#;
@@ -66,7 +68,8 @@ impl Session {
         let mut ssh = ssh.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().context("could not start `ssh`")?;
 
         let answers = BufReader::new(ssh.stdout.take().context("ssh has no output")?);
-        let token = format!("cuda100-{:x}", SystemTime::UNIX_EPOCH.elapsed()?.as_nanos());
+        // It starts with a byte that text lacks, so that no prompt is held back for looking like its start.
+        let token = format!("\x1ecuda100-{:x}", SystemTime::UNIX_EPOCH.elapsed()?.as_nanos());
         let script = [include_str!("path.sh"), functions, include_str!("serve.sh")].join("\n");
         let opening = format!("{script}\0{token}\0");
         let mut session = Session { ssh, answers, token, time_limit: Duration::from_secs(600) };
@@ -77,9 +80,7 @@ impl Session {
 
     /// Makes a request, and copies its output to `watcher` as it comes. `payload` is for the function to read.
     pub fn request(&mut self, words: &[impl AsRef<OsStr>], payload: &[u8], watcher: &mut dyn Write) -> Result<Answer> {
-        let mut request = format!("{}\0{}\0", self.time_limit.as_secs().max(1), words.len()).into_bytes();
-        words.iter().for_each(|word| request.extend(word.as_ref().as_bytes().iter().chain(b"\0")));
-        request.extend(payload);
+        let request = [&self.encode(words), payload].concat();
         let answer = self.exchange(&request, watcher).map_err(|_| Lost::Connection)?;
         ensure!(answer.status == 0 || !answer.text().contains("No space left on device"), Lost::DiskSpace);
         Ok(answer)
@@ -90,23 +91,43 @@ impl Session {
         self.request(words, &[], &mut io::sink())?.into_output()
     }
 
+    /// Makes a request whose function reads this process's standard input.
+    pub fn converse(&mut self, words: &[impl AsRef<OsStr>], watcher: &mut dyn Write) -> Result<Answer> {
+        let request = self.encode(words);
+        let requests = self.ssh.stdin.as_mut().context("ssh has no input")?;
+        requests.write_all(&request).map_err(|_| Lost::Connection)?;
+        let relay = Relay::start(requests.as_fd().try_clone_to_owned()?.into());
+        let answer = self.exchange(&[], watcher).map_err(|_| Lost::Connection);
+        relay.end();
+        self.ssh.stdin.as_mut().context("ssh has no input")?.write_all(b"\n").map_err(|_| Lost::Connection)?;
+        Ok(answer?)
+    }
+
+    fn encode(&self, words: &[impl AsRef<OsStr>]) -> Vec<u8> {
+        let mut request = format!("{}\0{}\0", self.time_limit.as_secs().max(1), words.len()).into_bytes();
+        words.iter().for_each(|word| request.extend(word.as_ref().as_bytes().iter().chain(b"\0")));
+        request
+    }
+
     fn exchange(&mut self, request: &[u8], watcher: &mut dyn Write) -> Result<Answer> {
         self.ssh.stdin.as_mut().context("ssh has no input")?.write_all(request)?;
-        let (mut output, mut shown) = (Vec::new(), 0);
+        let (token, mut output, mut shown) = (self.token.as_bytes(), Vec::new(), 0);
         loop {
-            let start = output.len();
-            self.answers.read_until(b'\n', &mut output)?;
-            ensure!(output[start..].ends_with(b"\n"), "the answer was cut short");
-            if let Some(status) = output[start..].strip_prefix(self.token.as_bytes()) {
+            let arrived = self.answers.fill_buf()?;
+            ensure!(!arrived.is_empty(), "the answer was cut short");
+            let length = arrived.len();
+            output.extend(arrived);
+            self.answers.consume(length);
+
+            let may_be_token = |rest: &[u8]| rest.iter().zip(token).all(|(one, other)| one == other);
+            let end = (shown..output.len()).find(|&at| may_be_token(&output[at..])).unwrap_or(output.len());
+            let _ = watcher.write_all(&output[shown..end]).and_then(|()| watcher.flush());
+            shown = end;
+            if let Some(status) = output[end..].strip_prefix(token).and_then(|rest| rest.strip_suffix(b"\n")) {
                 let status = str::from_utf8(status)?.trim().parse()?;
-                // The newline before the token is not the function's.
-                output.truncate(start.saturating_sub(1));
+                output.truncate(end);
                 return Ok(Answer { status, output });
             }
-            // An empty line may be that newline, so it is shown only once another follows it.
-            let end = if output.len() == start + 1 { start } else { output.len() };
-            let _ = watcher.write_all(&output[shown..end]);
-            shown = end;
         }
     }
 }

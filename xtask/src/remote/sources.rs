@@ -10,6 +10,7 @@ use std::{
 
 use anyhow::{Context, Result};
 use sha2::{Digest, Sha256};
+use walkdir::WalkDir;
 
 use super::listing;
 use crate::workspace::Workspace;
@@ -25,6 +26,18 @@ impl Sources {
     pub fn of(workspace: &Workspace) -> Result<Sources> {
         let mut sources = Sources { root: workspace.root.clone(), hashes: Hashes::new() };
         listing::files(workspace)?.iter().try_for_each(|path| sources.add(path))?;
+        Ok(sources)
+    }
+
+    /// Everything under `root`.
+    pub fn of_folder(root: &Path) -> Result<Sources> {
+        let mut sources = Sources { root: root.to_owned(), hashes: Hashes::new() };
+        for entry in WalkDir::new(root) {
+            let entry = entry?;
+            if entry.file_type().is_file() {
+                sources.add(entry.path().strip_prefix(root)?)?;
+            }
+        }
         Ok(sources)
     }
 

@@ -1,13 +1,22 @@
-//! `new-day`: copies `template/` to the next `dayNNN`.
+//! `new-day`: copies `template/` to the next `dayNNN`, or makes that day of a whole CUDA program.
 
-use std::{fs, path::Path};
+mod program;
+
+use std::{
+    ffi::OsString,
+    fs,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result, ensure};
 use minijinja::{Environment, Value, context};
 use tempfile::TempDir;
 
+pub use self::program::LESSON as PROGRAM_LESSON;
 use crate::{
-    generated, text_file,
+    generated,
+    program::{Flags, Gathered},
+    text_file,
     workspace::{self, Workspace, day_name},
 };
 
@@ -16,9 +25,11 @@ const LAST_DAY: u32 = 999;
 const LONGEST_TEXT: usize = 300;
 const LONGEST_STEM: usize = 40;
 
-/// Start the next day from template/
+/// Start the next day from template/, or from a whole CUDA program
 #[derive(clap::Args)]
-#[command(after_help = "Example: cargo xtask new-day \"Matrix transpose\" --description \"Tiles in shared memory\"")]
+#[command(
+    after_help = "Examples:\n  cargo xtask new-day \"Matrix transpose\" --description \"Tiles in shared memory\"\n  cargo xtask new-day \"Blur\" --from blur.cu -I include -- 512"
+)]
 pub struct Arguments {
     /// The heading of its lesson
     #[arg(allow_hyphen_values = true)]
@@ -27,16 +38,30 @@ pub struct Arguments {
     #[arg(long, default_value = "", hide_default_value = true)]
     description: String,
     /// What to call the .cu file, the tests and the benchmark [default: from the title]
-    #[arg(long)]
+    #[arg(long, conflicts_with = "from")]
     name: Option<String>,
     /// Make this day in place of the next
     #[arg(long, value_parser = clap::value_parser!(u32).range(1..=i64::from(LAST_DAY)))]
     day: Option<u32>,
+    /// Copy this program's .cu, .cpp and .c files, with their headers, and make it the day's host
+    #[arg(long, num_args = 1.., value_name = "FILE")]
+    from: Vec<PathBuf>,
+    #[command(flatten)]
+    flags: Flags,
+    /// The arguments to test and record the program with
+    #[arg(last = true)]
+    own: Vec<OsString>,
 }
 
 pub fn run(workspace: &Workspace, arguments: &Arguments) -> Result<()> {
     let (title, description) = (one_line(&arguments.title, "title")?, one_line(&arguments.description, "description")?);
     ensure!(!title.is_empty(), "the title is empty; give one, as in `cargo xtask new-day \"Matrix transpose\"`");
+    let Arguments { from, flags, own, .. } = arguments;
+    ensure!(
+        !from.is_empty() || !flags.are_given() && own.is_empty(),
+        "flags and arguments are for a program; name it with --from"
+    );
+    let program = (!from.is_empty()).then(|| Gathered::of(from, flags, own)).transpose()?;
     let _turn = workspace.wait_for_turn()?;
     let number = arguments.day.unwrap_or(workspace.day_numbers()?.last().map_or(1, |last| last + 1));
     ensure!(number <= LAST_DAY, "day{LAST_DAY} is the last there can be; choose a free number with --day");
@@ -55,7 +80,10 @@ pub fn run(workspace: &Workspace, arguments: &Arguments) -> Result<()> {
         description => description,
         date => workspace::today(),
     };
-    instantiate(&workspace.root.join("template"), &staged, &stem, &values)?;
+    match &program {
+        Some(program) => program::instantiate(workspace, program, &staged, &values)?,
+        None => instantiate(&workspace.root.join("template"), &staged, &stem, &values)?,
+    }
     generated::lesson(&staged)?.iter().try_for_each(text_file::Update::apply)?;
     fs::rename(&staged, &dir).with_context(|| format!("could not make {package}"))?;
 
@@ -64,7 +92,13 @@ pub fn run(workspace: &Workspace, arguments: &Arguments) -> Result<()> {
         let _ = workspace.update_lock_file();
         return Err(error.context(format!("{package} was not made")));
     }
-    report::say(format!("Made {package}. Write your kernels in {package}/src/{stem}.cu, then:\n"));
+    report::say(match program {
+        Some(Gathered { code, data, .. }) => {
+            let names: Vec<String> = code.keys().chain(data.keys()).map(|name| name.display().to_string()).collect();
+            format!("Made {package}, with copies of {} in {package}/program. Now:\n", names.join(", "))
+        }
+        None => format!("Made {package}. Write your kernels in {package}/src/{stem}.cu, then:\n"),
+    });
     report::say(format!("    cargo run -p {package}\n    cargo test -p {package}"));
     Ok(())
 }
@@ -85,9 +119,6 @@ fn register(workspace: &Workspace) -> Result<()> {
 
 /// Files that end in `.jinja` are rendered, and the rest are copied. `STEM` in a file's name becomes the stem.
 fn instantiate(template: &Path, target: &Path, stem: &str, values: &Value) -> Result<()> {
-    let mut jinja = Environment::new();
-    jinja.add_filter("toml", |text: String| toml_edit::Value::from(text).to_string());
-    jinja.add_filter("markdown", |text: String| report::escape_markdown(&text));
     fs::create_dir(target)?;
     for entry in fs::read_dir(template)? {
         let entry = entry?;
@@ -98,13 +129,20 @@ fn instantiate(template: &Path, target: &Path, stem: &str, values: &Value) -> Re
         if source.is_dir() {
             instantiate(&source, &target.join(name), stem, values)?;
         } else if let Some(name) = name.strip_suffix(".jinja") {
-            let rendered = jinja.render_str(&text_file::read(&source)?, values.clone());
+            let rendered = jinja().render_str(&text_file::read(&source)?, values.clone());
             fs::write(target.join(name), rendered.with_context(|| format!("in {}", source.display()))? + "\n")?;
         } else {
             fs::copy(&source, target.join(name))?;
         }
     }
     Ok(())
+}
+
+fn jinja() -> Environment<'static> {
+    let mut jinja = Environment::new();
+    jinja.add_filter("toml", |text: String| toml_edit::Value::from(text).to_string());
+    jinja.add_filter("markdown", |text: String| report::escape_markdown(&text));
+    jinja
 }
 
 fn one_line(text: &str, what: &str) -> Result<String> {
