@@ -78,7 +78,33 @@ impl Texture {
     }
 
     /// Each channel's bits, a float's or an integer's. Channels that the texture lacks read as zero.
+    #[inline]
     pub(crate) fn sample(&self, fetch: Fetch) -> [u32; 4] {
+        // Most reads want one texel of whole words, just as it is stored.
+        match self.sole_texel(fetch).filter(|_| self.format.channel_bytes == 4) {
+            Some(texel) => std::array::from_fn(|it| if it < self.format.channels { self.bits(texel, it) } else { 0 }),
+            None => self.compute(fetch),
+        }
+    }
+
+    #[inline]
+    fn sole_texel(&self, Fetch { lookup, at, index }: Fetch) -> Option<[usize; 3]> {
+        match lookup {
+            Lookup::Element => Some([index as usize, 0, 0]).filter(|[x, ..]| *x < self.size[0]),
+            Lookup::Plane => {
+                let x = self.sampler(0).sole(at[0], self.size[0])?;
+                Some([x, self.sampler(1).sole(at[1], self.size[1])?, self.layer(index)])
+            }
+            _ => None,
+        }
+    }
+
+    fn layer(&self, index: i32) -> usize {
+        (index.max(0) as usize).min(self.size[2] - 1)
+    }
+
+    #[inline(never)]
+    fn compute(&self, fetch: Fetch) -> [u32; 4] {
         let (mut sums, mut inside) = ([0.0; 4], 0.0);
         self.blend(fetch, |texel, weight| {
             inside += weight;
@@ -93,7 +119,7 @@ impl Texture {
 
     /// Gives `add` the position and the weight of each texel that the read blends.
     fn blend(&self, Fetch { lookup, at, index }: Fetch, mut add: impl FnMut([usize; 3], f64)) {
-        let layer = (index.max(0) as usize).min(self.size[2] - 1);
+        let layer = self.layer(index);
         match lookup {
             Lookup::Element if (index as usize) < self.size[0] => add([index as usize, 0, 0], 1.0),
             Lookup::Element => {}
@@ -137,21 +163,26 @@ impl Texture {
         }
     }
 
-    fn value(&self, [x, y, z]: [usize; 3], channel: usize) -> f64 {
-        let TexelFormat { channel: kind, channel_bytes, .. } = self.format;
+    #[inline]
+    fn bits(&self, [x, y, z]: [usize; 3], channel: usize) -> u32 {
+        let channel_bytes = self.format.channel_bytes;
         let start = match &self.texels {
             Texels::Owned(values) => values.as_ptr().cast::<u8>(),
             Texels::At(address) => *address as *const u8,
         };
         let offset = (z * self.size[1] + y) * self.pitch + x * self.format.texel_bytes() + channel * channel_bytes;
         // SAFETY: the position is inside `size`, which whoever made the texture checked against its memory.
-        let bits = unsafe {
+        unsafe {
             match channel_bytes {
                 1 => u32::from(start.add(offset).read()),
                 2 => u32::from(start.add(offset).cast::<u16>().read_unaligned()),
                 _ => start.add(offset).cast::<u32>().read_unaligned(),
             }
-        };
+        }
+    }
+
+    fn value(&self, texel: [usize; 3], channel: usize) -> f64 {
+        let (TexelFormat { channel: kind, channel_bytes, .. }, bits) = (self.format, self.bits(texel, channel));
         let spare_bits = 32 - 8 * channel_bytes;
         let (whole, greatest) = match kind {
             Channel::Float if channel_bytes == 2 => return hardware::half::value(bits as u16),

@@ -53,19 +53,38 @@ impl Sampler {
         self.address_mode.resolve(self.locate(coordinate, extent).0, extent)
     }
 
+    /// As [`Sampler::nearest`], if that texel has all the weight, as one that is read at its centre does.
+    #[inline(always)]
+    pub fn sole(self, coordinate: f32, extent: usize) -> Option<usize> {
+        let whole = coordinate as i32;
+        let is_plainly_inside = !self.is_normalized && coordinate >= 0.0 && (whole as usize) < extent;
+        if is_plainly_inside && (self.filter == Filter::Nearest || coordinate - whole as f32 == 0.5) {
+            return Some(whole as usize);
+        }
+        let (texel, next_weight) = self.locate(coordinate, extent);
+        self.address_mode.resolve(texel, extent).filter(|_| next_weight == 0)
+    }
+
     /// Along one axis: the first texel, and the weight of the one after it.
     #[inline]
     fn locate(&self, coordinate: f32, extent: usize) -> (i64, i64) {
         let texels = f64::from(coordinate) * if self.is_normalized { extent as f64 } else { 1.0 };
         let texels = texels.clamp(-1e15, 1e15);
         match self.filter {
-            Filter::Nearest => (texels.floor() as i64, 0),
+            Filter::Nearest => (floor(texels), 0),
             Filter::Linear => {
-                let steps = (texels * STEPS as f64 + 0.5).floor() as i64 - STEPS / 2;
+                let steps = floor(texels * STEPS as f64 + 0.5) - STEPS / 2;
                 (steps.div_euclid(STEPS), steps.rem_euclid(STEPS))
             }
         }
     }
+}
+
+/// On plain x86-64, `f64::floor` is a call into the C library.
+#[inline]
+fn floor(value: f64) -> i64 {
+    let truncated = value as i64;
+    truncated - i64::from(truncated as f64 > value)
 }
 
 impl AddressMode {

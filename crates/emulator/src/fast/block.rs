@@ -193,6 +193,7 @@ impl<'a> FastBlock<'a> {
         start
     }
 
+    #[inline(always)]
     pub fn fetch(&self, handle: u64, fetch: Fetch) -> *const [u32; 4] {
         let Some(texture) = self.textures.get(&handle) else { self.watch.stray() };
         self.texel.set(texture.sample(fetch));
