@@ -8,6 +8,7 @@ use crate::{
     Checking, Coverage, Device, Fault, FaultKind, Faults, Outcome, Program,
     abi::Entry,
     block::Findings,
+    fast,
     pass::{self, Blocks},
     sampling::{self, Allowance},
 };
@@ -69,6 +70,11 @@ impl Job<'_> {
         self.admit_threads(MOST_CHECKED_THREADS, "checks in full")?;
         let blocks = self.launch.grid.count();
         Ok((pass::check(self, Blocks::All(blocks))?, blocks))
+    }
+
+    /// The build that runs blocks unchecked, if this launch can use it.
+    pub fn fast(&self) -> Option<&fast::Library> {
+        self.program.fast().filter(|_| !fast::is_given_checked_code(self))
     }
 
     fn admit_threads(&self, most: usize, what: &str) -> Result<()> {

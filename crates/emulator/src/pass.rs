@@ -27,6 +27,7 @@ const THREADS_WORTH_A_WORKER: usize = 2048;
 const MOST_WORKERS: usize = 16;
 /// The first block may be a cheap one. A pass goes on this many times past its cap before that counts as proved.
 const OVERRUN: u64 = 2;
+pub const TOO_LONG: &str = "the launch is too long to count";
 
 #[derive(Clone, Copy)]
 pub enum Blocks<'a> {
@@ -84,11 +85,13 @@ pub struct Pass<'a> {
 }
 
 pub fn check(job: &Job<'_>, blocks: Blocks<'_>) -> Result<Findings> {
-    check_within(job, blocks, u64::MAX)?.context("the launch is too long to count")
+    check_within(job, blocks, u64::MAX, false)?.context(TOO_LONG)
 }
 
 /// None when the blocks would take more work than `cap`. Memory is then as it was.
-pub fn check_within(job: &Job<'_>, blocks: Blocks<'_>, cap: u64) -> Result<Option<Findings>> {
+///
+/// With `may_undo`, so it is when a block is cut short that could run unchecked.
+pub fn check_within(job: &Job<'_>, blocks: Blocks<'_>, cap: u64, may_undo: bool) -> Result<Option<Findings>> {
     let run = |order: Order| check_in_order(job, blocks, order, cap);
     if let Some(pinned) = job.device.settings.block_order {
         return Ok(run(Order { blocks: pinned, warps: BlockOrder::Ascending })?.map(|(findings, _)| findings));
@@ -99,6 +102,10 @@ pub fn check_within(job: &Job<'_>, blocks: Blocks<'_>, cap: u64) -> Result<Optio
     let is_held_up = |findings: &Findings| findings.waits_in_vain && (2..=resident).contains(&launch.grid.count());
 
     let Some((first, pass)) = run(Order::FORWARD)? else { return Ok(None) };
+    if may_undo && first.is_cut_short() && job.fast().is_some() {
+        pass.undo();
+        return Ok(Some(Findings { is_undone: true, ..first }));
+    }
     let heeds_order = first.has_fences || first.acts_on_other_blocks && !pass.is_optimistic;
     if !is_held_up(&first) && (!heeds_order || !first.faults.is_empty()) {
         return Ok(Some(first));

@@ -2,7 +2,9 @@
 //!
 //! Choices rest on counts of work and a fixed seed, so that every machine checks the same blocks.
 
-use anyhow::Result;
+use std::ops::Range;
+
+use anyhow::{Context, Result};
 use hardware::Dim3;
 use rustc_hash::FxHashMap;
 
@@ -49,20 +51,48 @@ pub fn run(job: &Job<'_>, allowance: &mut Allowance) -> Result<(Findings, usize)
 
     let is_hopeless = account.work_per_block.saturating_mul((blocks as u64).min(SMALLEST_SAMPLE)) > cap;
     let is_too_few_to_sample = account.launches == 1 && blocks as u64 <= SMALLEST_SAMPLE;
-    let whole = match is_too_few_to_sample || account.needs_interleaving {
+    let whole = match account.needs_interleaving {
         true => Some(job.check_all()?.0),
+        false if is_too_few_to_sample => check_or_compute(job, Blocks::All(blocks), u64::MAX)?,
         false if is_hopeless => None,
-        false => pass::check_within(job, Blocks::All(blocks), cap)?,
+        false => check_or_compute(job, Blocks::All(blocks), cap)?,
     };
     if let Some(findings) = whole {
         allowance.spent_on_whole_launches += findings.work.total.saturating_sub(account.credit);
         account.record(&findings, blocks);
-        return Ok((findings, blocks));
+        let checked = if findings.is_undone { 0 } else { blocks };
+        return Ok((findings, checked));
     }
-    match job.program.fast().filter(|_| !fast::is_given_checked_code(job)) {
+    match job.fast() {
         Some(fast) => sample(job, fast, account),
         None => job.check_all(),
     }
+}
+
+/// As [`pass::check_within`], but blocks that are too long to check to their end are computed unchecked. What was found
+/// in them so far still counts, and so does the timeout if they do not end then either.
+fn check_or_compute(job: &Job<'_>, blocks: Blocks<'_>, cap: u64) -> Result<Option<Findings>> {
+    let mut found = match pass::check_within(job, blocks, cap, job.device.settings.finishes_long_blocks)? {
+        Some(found) if found.is_undone => found,
+        other => return Ok(other),
+    };
+    let fast = job.fast().context("only what can run unchecked is undone")?;
+    let runs: Vec<Range<usize>> = match blocks {
+        Blocks::All(count) => std::iter::once(0..count).collect(),
+        Blocks::Chosen(indices) => indices.iter().map(|&index| index..index + 1).collect(),
+    };
+    (found.printed, found.has_casualty) = Default::default();
+    let timeout = found.faults.extract_if(.., |fault| fault.kind == FaultKind::Timeout).last();
+    for run in runs {
+        let (printed, stray) = fast.run(job, run, &[])?;
+        found.printed.merge(printed);
+        if let Some(stray) = stray {
+            found.faults.push(timeout.filter(|_| stray.is_endless).unwrap_or_else(|| unexplained(job, stray)));
+            found.has_casualty = true;
+            break;
+        }
+    }
+    Ok(Some(found))
 }
 
 impl Account {
@@ -76,42 +106,45 @@ impl Account {
 /// The first blocks run first and the last runs last, since a kernel may give either a job of its own.
 fn sample(job: &Job<'_>, fast: &fast::Library, account: &mut Account) -> Result<(Findings, usize)> {
     let (grid, last) = (job.launch.grid, job.launch.grid.count() - 1);
-    let (mut findings, mut checked) = (Findings::default(), Vec::new());
-    let mut check = |blocks: Vec<usize>, account: &mut Account, checked: &mut Vec<usize>| -> Result<bool> {
+    let (mut findings, mut done, mut checked) = (Findings::default(), Vec::new(), 0);
+    let mut check = |blocks: Vec<usize>, account: &mut Account, done: &mut Vec<usize>| -> Result<bool> {
         if !blocks.is_empty() {
-            let found = pass::check(job, Blocks::Chosen(&blocks))?;
+            let found = check_or_compute(job, Blocks::Chosen(&blocks), u64::MAX)?.context(pass::TOO_LONG)?;
             account.record(&found, blocks.len());
+            checked += if found.is_undone { 0 } else { blocks.len() };
             findings.merge(found);
-            checked.extend(blocks);
+            done.extend(blocks);
         }
         Ok(!findings.has_casualty)
     };
 
     let is_sampled = account.credit >= account.work_per_block * (last as u64 + 1).min(SMALLEST_SAMPLE);
-    let mut goes_on = !is_sampled || check((0..last.min(2)).collect(), account, &mut checked)?;
+    let mut goes_on = !is_sampled || check((0..last.min(2)).collect(), account, &mut done)?;
     if is_sampled && goes_on {
         let affordable = (account.credit / account.work_per_block.max(1)).saturating_sub(1) as usize;
         let middle = match account.needs_interleaving {
             true => (2..last).collect(),
             false => choose(grid, affordable, account.launches),
         };
-        goes_on = check(middle, account, &mut checked)?;
+        goes_on = check(middle, account, &mut done)?;
     }
     let (mut printed, mut stray) = Default::default();
     if goes_on {
-        job.device.live.values().for_each(|allocation| allocation.expect_unseen_writes());
-        (printed, stray) = fast.run(job, last + usize::from(!is_sampled), &checked)?;
+        (printed, stray) = fast.run(job, 0..last + usize::from(!is_sampled), &done)?;
     }
     match stray {
-        Some(Stray { block, .. }) => drop(check(vec![block], account, &mut checked)?),
-        None if goes_on && is_sampled => drop(check(vec![last], account, &mut checked)?),
+        Some(Stray { block, .. }) => {
+            findings.merge(pass::check(job, Blocks::Chosen(&[block]))?);
+            checked += 1;
+        }
+        None if goes_on && is_sampled => drop(check(vec![last], account, &mut done)?),
         None => {}
     }
     findings.printed.merge(printed);
     if let Some(stray) = stray.filter(|_| !findings.has_casualty) {
         findings.faults.push(unexplained(job, stray));
     }
-    Ok((findings, checked.len()))
+    Ok((findings, checked))
 }
 
 /// Up to `count` blocks between the first two and the last, ascending: corners, then edges and inner blocks in turn.

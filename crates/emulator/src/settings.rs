@@ -56,6 +56,8 @@ pub struct Settings {
     /// The work that one block may do, in units of a few nanoseconds. Counting work, not time, gives every machine the
     /// same verdict.
     pub work_per_block: u64,
+    /// When sampling, a block that needs more than that is computed unchecked before it counts as endless.
+    pub finishes_long_blocks: bool,
 }
 
 impl Default for Settings {
@@ -68,6 +70,7 @@ impl Default for Settings {
             keeps_footprint: false,
             poison: RARE_POISON,
             work_per_block: 1 << 29,
+            finishes_long_blocks: false,
         }
     }
 }

@@ -33,9 +33,18 @@ pub struct Findings {
     /// A thread waited for a value until its block ran out of work.
     pub waits_in_vain: bool,
     pub needs_interleaving: bool,
+    /// The blocks ran out of work, and memory was put back so that they can run unchecked.
+    pub is_undone: bool,
 }
 
 impl Findings {
+    /// A block ran out of work, with no sign that it would not have ended.
+    pub fn is_cut_short(&self) -> bool {
+        let mut stops = self.faults.iter().filter(|it| !matches!(it.kind, FaultKind::Race | FaultKind::Uninitialized));
+        let is_timeout = stops.next().is_some_and(|it| it.kind == FaultKind::Timeout) && stops.next().is_none();
+        is_timeout && !self.needs_interleaving
+    }
+
     /// Adds what another worker found, or a later pass over other blocks.
     pub fn merge(&mut self, other: Findings) {
         let is_same = |a: &Fault, b: &Fault| (a.kind, a.location) == (b.kind, b.location);
@@ -242,6 +251,7 @@ impl Block<'_> {
             printed: self.log.printed,
             work: self.log.work,
             has_casualty: self.log.had_casualty,
+            is_undone: false,
         })
     }
 

@@ -67,15 +67,21 @@ impl Library {
         }
     }
 
-    /// Runs the blocks below `end`, except those in `done`, which is ascending. It stops at the first that strays.
-    pub fn run(&self, job: &Job<'_>, end: usize, done: &[usize]) -> Result<(Printed, Option<Stray>)> {
+    /// Runs the blocks, except those in `done`, which is ascending. It stops at the first that strays.
+    pub fn run(
+        &self,
+        job: &Job<'_>,
+        Range { start, end }: Range<usize>,
+        done: &[usize],
+    ) -> Result<(Printed, Option<Stray>)> {
         let _alone = RUNNING.lock().unwrap_or_else(PoisonError::into_inner);
+        job.device.live.values().for_each(|allocation| allocation.expect_unseen_writes());
         let entry = program::entry(&self.library, job.program.kernel_index(&job.kernel.name)?)?;
         let (launch, arguments, textures) = (job.launch, job.arguments.as_ptr() as u64, &job.device.textures);
         let code = Code { entry, arguments, switch_to_next: self.switch_to_next };
-        let workers = job.device.settings.cores.min(end).max(1);
-        let per_turn = (THREADS_PER_TURN / launch.block.count()).min(end / workers / TURNS_PER_WORKER).max(1);
-        let next = AtomicUsize::new(0);
+        let workers = job.device.settings.cores.min(end - start).max(1);
+        let per_turn = (THREADS_PER_TURN / launch.block.count()).min((end - start) / workers / TURNS_PER_WORKER).max(1);
+        let next = AtomicUsize::new(start);
         let take_turn = || {
             let first = next.fetch_add(per_turn, Relaxed);
             (first < end).then(|| first..end.min(first + per_turn))
