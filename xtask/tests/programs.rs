@@ -113,6 +113,14 @@ fn the_runtime_api_answers_as_documented() {
 }
 
 #[test]
+fn wrong_calls_return_the_codes_that_a_gpu_does() {
+    let (status, found) = report(&with_program(&fixture("programs/codes.cu")), &["--arch", "sm_90"]);
+    assert_eq!((status, found["stdout"].as_str()), (1, Some("done\n")), "{found:#}");
+    let [faults, _] = findings(&found);
+    assert_eq!(faults.iter().filter(|(kind, _)| *kind == "copy-direction").count(), 5, "{faults:?}");
+}
+
+#[test]
 fn kernels_launch_by_every_kind_of_name() {
     let folder = with_program(&fixture("programs/launches.cu"));
     for compiler in ["c++", "clang++"].into_iter().filter(|name| which::which(name).is_ok()) {
@@ -147,6 +155,38 @@ fn a_kernels_failure_is_learnt_at_the_next_wait_and_then_sticks() {
     );
     let ran = run(&folder, &["main.cu"]).gives(1, "element 1 of `p`").gives(1, "launched here").gives(1, "1 fault");
     assert_eq!(ran.stdout, "0 700 700 700 ");
+}
+
+#[test]
+fn a_block_too_long_to_check_is_computed_and_an_endless_one_is_still_a_timeout() {
+    let folder = with_program(
+        r#"#include <cstdio>
+        __managed__ unsigned count;
+        __global__ void k(unsigned step) {
+          for (unsigned i = 0; i != 50000001; i += step) count += 1;
+        }
+        int main(int words, char**) { k<<<1, 1>>>(words); cudaDeviceSynchronize(); printf("%u", count); }"#,
+    );
+    assert_eq!(run(&folder, &["main.cu"]).gives(0, "0 of 1").stdout, "50000001");
+    let (status, found) = report(&folder, &["--", "in-steps-of-two"]);
+    assert_eq!((status, findings(&found)), (1, [vec![("timeout", 4)], vec![]]));
+}
+
+#[test]
+fn a_grid_stride_loop_is_no_short_grid_when_its_launch_goes_unchecked() {
+    let folder = with_program(
+        "__global__ void k(int* p, int n) {
+          for (int i = blockIdx.x * blockDim.x + threadIdx.x; i < n; i += gridDim.x * blockDim.x) {
+            for (int turn = 0; turn < 100; ++turn) p[i] = turn;
+          }
+        }
+        int main() {
+          int* p;
+          cudaMalloc(&p, 4100 * sizeof(int));
+          for (int i = 0; i < 300; ++i) k<<<4100 / 256, 256>>>(p, 4100);
+        }",
+    );
+    run(&folder, &["main.cu"]).gives(0, "found no faults. To save time");
 }
 
 #[test]
@@ -203,6 +243,7 @@ fn what_cannot_be_built_or_run_is_named() {
     let refusals = [
         ("__global__ void k(double* p) { atomicAdd(p, 1.0); }\nint main() {}", "It runs with `--arch sm_60`"),
         ("int main() { cudaIpcCloseMemHandle(0); }", "lacks `cudaIpcCloseMemHandle`"),
+        ("#include <cooperative_groups.h>\ncooperative_groups::block_tile_memory<64> m;", "tiles of more than 32"),
         ("#include <cudnn.h>\nint main() {}", "does not support cuDNN"),
         ("#include \"mine.h\"\nint main() {}", "Name its folder with -I"),
         ("int helper();\nint main() { return helper(); }", "Nothing defines `helper()`"),

@@ -64,6 +64,8 @@ pub struct Allocation {
     pub is_variable: bool,
     /// The bytes from one row to the next, if CUDA chose them.
     pub pitch: Option<usize>,
+    /// The size of its elements, once a kernel has been given it by a pointer that says.
+    pub element_bytes: Option<usize>,
     pub made: Trace,
     pub launches_before: u64,
     pub freed: Option<Trace>,
@@ -129,9 +131,20 @@ impl Runtime {
 
     pub fn adopt(&mut self, start: u64, len: usize, kind: Kind) -> &mut Allocation {
         let (made, launches_before) = (self.trace.clone(), self.reporter.summary.launches);
-        let (is_variable, pitch, freed, last_copy, closed) = Default::default();
-        let allocation =
-            Allocation { start, len, kind, is_variable, pitch, made, launches_before, freed, last_copy, closed };
+        let (is_variable, pitch, element_bytes, freed, last_copy, closed) = Default::default();
+        let allocation = Allocation {
+            start,
+            len,
+            kind,
+            is_variable,
+            pitch,
+            element_bytes,
+            made,
+            launches_before,
+            freed,
+            last_copy,
+            closed,
+        };
         self.allocations.0.entry(start).insert_entry(allocation).into_mut()
     }
 

@@ -72,17 +72,24 @@ pub fn call(action: impl FnOnce(&mut Runtime) -> Result) -> Code {
 /// Makes a call that leaves a result in `out`. That is written last, as by the program itself, so that an `out` which
 /// points into device memory is caught like any other access.
 pub fn answer<T>(out: Option<&mut T>, action: impl FnOnce(&mut Runtime) -> Result<T>) -> Code {
+    answer_always(out, |runtime| match runtime.sticky {
+        Some(code) => Err(code.into()),
+        None => action(runtime),
+    })
+}
+
+/// As [`answer`], for the questions about the device that are answered even after a kernel has failed.
+pub fn answer_always<T>(out: Option<&mut T>, action: impl FnOnce(&mut Runtime) -> Result<T>) -> Code {
     let (trace, is_in_callback) = (Trace::here(), is_inside_a_call());
     let result = with(|runtime| {
         runtime.trace = trace;
-        let result = match runtime.sticky {
+        let result = match out {
             _ if is_in_callback => Err(Code::NotPermitted.misuse(
                 "a stream's callback calls CUDA, which it may not",
                 "have the callback wake another thread, and make the call there",
             )),
-            Some(code) => Err(code.into()),
-            None if out.is_none() => Err(null_argument()),
-            None => action(runtime),
+            None => Err(null_argument()),
+            Some(_) => action(runtime),
         };
         let result = result.map_err(|Failure { code, finding }| {
             finding.into_iter().for_each(|finding| runtime.report(*finding));

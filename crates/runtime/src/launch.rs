@@ -1,6 +1,6 @@
 //! Runs a kernel, and turns what the emulator found into what a GPU would have answered.
 
-use emulator::{FaultKind, Footprint, Outcome};
+use emulator::{Fault, FaultKind, Footprint, Outcome};
 use hardware::Chip;
 use module::Kernel;
 
@@ -72,6 +72,9 @@ impl Runtime {
         let arguments = Arguments::read(kernel, &launch.arguments);
         for pointer in arguments.pointers.iter().rev().filter(|pointer| pointer.element_bytes > 1) {
             self.device.count_elements_of(pointer.address, pointer.element_bytes);
+            if let Some(allocation) = self.allocations.holding_mut(pointer.address) {
+                allocation.element_bytes = Some(pointer.element_bytes);
+            }
         }
         // A kernel can reach any allocation, through a pointer that it finds in another.
         self.allocations.0.values_mut().for_each(guard::open);
@@ -92,9 +95,10 @@ impl Runtime {
             let diagnostic = self.blame(fault, faults.diagnostic(fault), &arguments);
             self.reporter.show(diagnostic);
             self.reporter.has_lost_a_launch = true;
-            self.failing = self.failing.or(code_on_a_gpu(fault.kind));
+            self.failing = self.failing.or(code_on_a_gpu(fault));
         }
-        if faults.list.is_empty() {
+        // The first block or the last would see to what is left over, and a sample has those if it has any.
+        if faults.list.is_empty() && coverage.checked_blocks > 0 {
             self.check_grid(launch.shape, &arguments, &footprint);
         }
         Ok(footprint)
@@ -102,10 +106,11 @@ impl Runtime {
 }
 
 /// None for a mistake that a GPU runs through in silence.
-fn code_on_a_gpu(kind: FaultKind) -> Option<Code> {
-    match kind {
+fn code_on_a_gpu(fault: &Fault) -> Option<Code> {
+    match fault.kind {
         FaultKind::OutOfBounds | FaultKind::StackOverflow => Some(Code::IllegalAddress),
         FaultKind::Misaligned => Some(Code::MisalignedAddress),
+        FaultKind::Assertion if fault.message.contains("calls __trap()") => Some(Code::LaunchFailure),
         FaultKind::Assertion => Some(Code::Assert),
         FaultKind::Timeout | FaultKind::WarpSpin => Some(Code::LaunchTimeout),
         _ => None,

@@ -72,6 +72,7 @@ impl Runtime {
         device.settings.chip = plan.arch.parse().map_err(|why: String| anyhow!(why))?;
         device.settings.checking = if plan.checks_all { Checking::All } else { Checking::Sampled };
         device.settings.keeps_footprint = true;
+        device.settings.finishes_long_blocks = true;
         let load = |Kernels { module, library, description, keys }| {
             // SAFETY: as the caller promises.
             let program = unsafe { Program::load(&fs::read(library)?, description) }?;

@@ -15,8 +15,10 @@ use crate::{
 
 /// `cudaMemcpyKind`, by value.
 const DIRECTIONS: [&str; 5] = ["HostToHost", "HostToDevice", "DeviceToHost", "DeviceToDevice", "Default"];
+pub const TO_DEVICE: u32 = 1;
+pub const TO_HOST: u32 = 2;
 pub const INFERRED: u32 = 4;
-/// A struct's padding is never written, and is shorter than this.
+/// A struct's padding is never written, and is shorter than both this and the struct.
 const LEAST_GAP_BYTES: u64 = 16;
 
 /// One end of a copy.
@@ -75,6 +77,14 @@ impl Transfer {
     }
 }
 
+fn check_pitch(side: Side, [row_bytes, ..]: Extent, role: &str, code: Code) -> Result {
+    if side.pitches[0] < row_bytes {
+        let message = format!("the {role}'s pitch is {} bytes, less than a row's {row_bytes}", side.pitches[0]);
+        return Err(code.misuse(message, "give pitches and widths in bytes"));
+    }
+    Ok(())
+}
+
 impl Runtime {
     /// Queues a copy, and waits wherever CUDA promises to.
     pub fn submit_copy(&mut self, copy: Transfer, stream: Handle, is_async: bool) -> Result {
@@ -104,6 +114,8 @@ impl Runtime {
         if extent.contains(&0) {
             return Ok(Footprint::default());
         }
+        check_pitch(to, extent, "destination", Code::InvalidPitchValue)?;
+        check_pitch(from, extent, "source", Code::InvalidPitchValue)?;
         self.check_direction(copy)?;
         let [to_kind, from_kind] = [self.admit(to, extent, "destination")?, self.admit(from, extent, "source")?];
         if from_kind == Some(Kind::Device) && !to_kind.is_some_and(Kind::is_on_device_only) {
@@ -138,6 +150,7 @@ impl Runtime {
         if extent.contains(&0) {
             return Ok(Footprint::default());
         }
+        check_pitch(to, extent, "destination", Code::InvalidValue)?;
         if self.admit(to, extent, "destination")?.is_none_or(|kind| kind == Kind::Registered) {
             let cure = "pass the pointer that cudaMalloc gave, and not its address; clear host memory with memset";
             let finding = Finding::fault("host-pointer", "this memset is given the host's memory", cure);
@@ -155,7 +168,7 @@ impl Runtime {
         Ok(Footprint { writes: to.rows(extent).collect(), ..Footprint::default() })
     }
 
-    fn check_direction(&self, copy: &Transfer) -> Result {
+    fn check_direction(&mut self, copy: &Transfer) -> Result {
         let Some(said) = DIRECTIONS.get(copy.direction as usize) else {
             let message = format!("{} is not a direction of copying", copy.direction);
             return Err(Code::InvalidMemcpyDirection.misuse(message, "the arguments go: to, from, bytes, direction"));
@@ -177,7 +190,13 @@ impl Runtime {
         };
         let finding = Finding::fault("copy-direction", message, cure);
         let finding = finding.notes(allocations.into_iter().flatten().flat_map(|it| it.history()));
-        Err(self.explain_symbol(finding, [copy.to, copy.from][end].address).returning(Code::InvalidValue))
+        let finding = self.explain_symbol(finding, [copy.to, copy.from][end].address);
+        // The direction is then undefined, but a GPU goes by the pointers where it knows them.
+        if (0..2).all(|end| !is_wrong[end] || allocations[end].is_some()) {
+            self.report(finding);
+            return Ok(());
+        }
+        Err(finding.returning(Code::InvalidValue))
     }
 
     /// Checks one end, and opens it to the emulator.
@@ -185,10 +204,6 @@ impl Runtime {
         if side.address == 0 {
             let cure = "allocate it first, and check that the allocation succeeded";
             return Err(Code::InvalidValue.misuse(format!("the {role} is a null pointer"), cure));
-        }
-        if side.pitches[0] < extent[0] {
-            let message = format!("the {role}'s pitch is {} bytes, less than a row's {}", side.pitches[0], extent[0]);
-            return Err(Code::InvalidPitchValue.misuse(message, "give pitches and widths in bytes"));
         }
         let span = side.span(extent);
         let overrun = |room: usize, history| -> Failure {
@@ -223,7 +238,8 @@ impl Runtime {
         let (missing, all) =
             (gaps.iter().map(|gap| gap.end - gap.start).sum::<u64>(), extent.iter().product::<usize>());
         let cure = "check that a kernel is given this buffer, and that its grid and its guard cover all of it";
-        let finding = match gaps.iter().find(|gap| gap.end - gap.start >= LEAST_GAP_BYTES) {
+        let least = allocation.element_bytes.map_or(LEAST_GAP_BYTES, |bytes| LEAST_GAP_BYTES.min(bytes as u64));
+        let finding = match gaps.iter().find(|gap| gap.end - gap.start >= least) {
             _ if missing == all as u64 => {
                 let message = format!("this copy fetches {all} bytes that nothing has written");
                 // With no kernel since, it may only be timing the copy.

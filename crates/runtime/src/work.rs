@@ -5,6 +5,7 @@ use std::{ffi::c_int, sync::Arc, thread};
 use emulator::{Footprint, Moment, Queued, StreamId, StreamRace};
 
 use crate::{
+    entry::LAST_ERROR,
     error::{Code, Finding, Result},
     graph::Capture,
     handles::{Handle, Object},
@@ -101,7 +102,10 @@ impl Runtime {
                 self.timeline.host_waits_for(&start);
                 self.is_in_callback = true;
                 self.guard_memory();
+                // A GPU's callbacks run on a thread of their own, which has its own last error.
+                let last_error = LAST_ERROR.replace(Code::Success);
                 callback();
+                LAST_ERROR.set(last_error);
                 (self.is_in_callback, self.trace) = (false, trace);
                 ("a callback".into(), Footprint::default())
             }

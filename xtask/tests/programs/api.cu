@@ -87,6 +87,20 @@ void variables() {
   assert(value == 7);
 }
 
+struct Padded {
+  char tag;
+  double value;
+};
+__global__ void set(Padded* padded) { padded->tag = 1, padded->value = 2; }
+
+void padding_is_no_missing_result() {
+  Padded *on_device, padded;
+  OK(cudaMalloc(&on_device, sizeof padded));
+  set<<<1, 1>>>(on_device);
+  OK(cudaMemcpy(&padded, on_device, sizeof padded, cudaMemcpyDeviceToHost));
+  assert(padded.tag + padded.value == 3);
+}
+
 void pitched_copies() {
   int from[2][3][4], to[2][3][4] = {};
   std::iota(&from[0][0][0], &from[0][0][0] + 24, 0);
@@ -192,7 +206,11 @@ void graphs() {
   OK(cudaGraphCreate(&graph, 0));
   OK(cudaGraphAddKernelNode(&added, graph, nullptr, 0, &launch));
   OK(cudaGraphAddMemsetNode(&filled, graph, nullptr, 0, &fill));
+#if CUDART_VERSION >= 13000
+  OK(cudaGraphAddDependencies(graph, &filled, &added, nullptr, 1));
+#else
   OK(cudaGraphAddDependencies(graph, &filled, &added, 1));
+#endif
   OK(cudaGraphInstantiate(&runnable, graph, nullptr, nullptr, 0));
   OK(cudaGraphLaunch(runnable, stream));
   OK(cudaLaunchKernel(add, 1, 32, arguments));
@@ -250,7 +268,7 @@ void textures() {
 
 int main() {
   errors(), properties(), variables(), pitched_copies(), streams(), neighbours_on_one_page(), threads(), graphs();
-  signal_from_a_callback(), textures();
+  signal_from_a_callback(), textures(), padding_is_no_missing_result();
   say<<<1, 1>>>(1);
   printf("host\n");
   OK(cudaDeviceSynchronize());

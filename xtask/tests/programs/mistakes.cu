@@ -22,6 +22,9 @@ __global__ void fill(float* values, int n) {
   if (i < n) values[i] = i;
 }
 __global__ void twice(float* values) { values[threadIdx.x] *= 2; }
+__global__ void skip_some(float* values) {
+  if (threadIdx.x % 10) values[threadIdx.x] = 1;
+}
 __global__ void by_value(Matrix matrix) { matrix.elements[threadIdx.x] = 1; }
 __global__ void by_pointer(const Matrix* matrix) { matrix->elements[threadIdx.x] = 1; }
 __global__ void count() { ++shared_count; }
@@ -218,6 +221,11 @@ void fetch_more_than_was_computed() {
   float* output = device();
   fill<<<1, 256>>>(output, kCount);
   cudaMemcpy(host, output, kBytes, cudaMemcpyDeviceToHost);  // warning: unwritten-output
+}
+void fetch_scattered_gaps() {
+  float* output = device();
+  skip_some<<<1, 32>>>(output);
+  cudaMemcpy(host, output, 32 * sizeof(float), cudaMemcpyDeviceToHost);  // warning: unwritten-output
 }
 void launch_of_a_plain_function() {
   srand<<<1, 1>>>(1);  // bad-call

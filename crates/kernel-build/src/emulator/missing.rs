@@ -6,6 +6,7 @@ use anyhow::anyhow;
 const MISSING_FEATURES: &[(&[&str], &str)] = &[
     (&["memcpy_async", "this_cluster", "this_multi_grid"], "asynchronous copies, clusters or groups of several grids"),
     (&["cub/", "thrust/", "cuda/std", "cuda/atomic", "cuda/barrier", "cuda/pipeline"], "CUB, Thrust or libcu++"),
+    (&["block_tile_memory"], "tiles of more than 32 threads, which the Nano's CUDA 10.2 lacks too"),
     (&["Sobol", "Mtgp32", "curand_poisson", "curand_discrete"], "this generator or distribution of cuRAND"),
     (&["cublas", "curandGenerat", "curandCreate", "cufft", "cudnn", "cusparse"], "NVIDIA's libraries"),
     (&["wmma"], "fragments of `double` or of under 8 bits, or any that the chip of `--arch` lacks"),

@@ -22,6 +22,8 @@ functions![
     cudaMemcpy2DFromArray,
 ];
 
+const LONGEST_SIDE: usize = 1 << 17;
+
 /// `cudaChannelFormatDesc`
 #[repr(C)]
 #[derive(Clone, Copy)]
@@ -101,6 +103,10 @@ extern "C" fn cudaMalloc3DArray(array: Option<&mut Handle>, channels: Option<&Ch
         let channels = channels.ok_or_else(null_argument)?;
         if extent.0[0] == 0 {
             return Err(Code::InvalidValue.misuse("an array's width cannot be zero", "give it at least one texel"));
+        }
+        if extent.0.iter().any(|&texels| texels > LONGEST_SIDE) {
+            let message = format!("no chip has an array of {:?} texels", extent.0);
+            return Err(Code::InvalidValue.misuse(message, "an array's width is in texels, and not in bytes"));
         }
         let (format, size) = (channels.format()?, extent.0.map(|texels| texels.max(1)));
         let address =

@@ -6,7 +6,7 @@ use crate::{
     error::{Code, Finding, Result, null_argument},
     handles::Handle,
     state::Runtime,
-    transfer::{Fill, INFERRED, Side, Transfer},
+    transfer::{Fill, INFERRED, Side, TO_DEVICE, TO_HOST, Transfer},
     work::DEFAULT_STREAM,
 };
 
@@ -86,6 +86,16 @@ impl Runtime {
         Ok(Transfer { to: side(to)?, from: side(from)?, extent, direction })
     }
 
+    fn copy_to_variable(&mut self, symbol: u64, offset: usize, from: u64, bytes: usize, way: u32) -> Result<Transfer> {
+        check_way(way, TO_DEVICE)?;
+        Ok(Transfer::flat(self.inside_variable(symbol, offset, bytes)?, from, bytes, way))
+    }
+
+    fn copy_from_variable(&mut self, to: u64, symbol: u64, offset: usize, bytes: usize, way: u32) -> Result<Transfer> {
+        check_way(way, TO_HOST)?;
+        Ok(Transfer::flat(to, self.inside_variable(symbol, offset, bytes)?, bytes, way))
+    }
+
     fn inside_variable(&mut self, symbol: u64, offset: usize, bytes: usize) -> Result<u64> {
         let variable = self.variable(symbol)?;
         if offset.saturating_add(bytes) > variable.len {
@@ -99,6 +109,16 @@ impl Runtime {
         }
         Ok(variable.start + offset as u64)
     }
+}
+
+/// Each of the two directions is one bit, which a copy within the device has too.
+fn check_way(direction: u32, wanted: u32) -> Result {
+    if direction != INFERRED && direction & wanted == 0 {
+        let message = "this copy's direction puts the variable on the host";
+        let finding = Finding::fault("copy-direction", message, "leave the direction out, since the call implies it");
+        return Err(finding.returning(Code::InvalidMemcpyDirection));
+    }
+    Ok(())
 }
 
 /// A stream makes it asynchronous.
@@ -173,7 +193,7 @@ extern "C" fn cudaMemcpy3DAsync(copy: Option<&Copy3d>, stream: Handle) -> Code {
 }
 
 extern "C" fn cudaMemcpyToSymbol(symbol: u64, from: u64, bytes: usize, offset: usize, direction: u32) -> Code {
-    copy_on(None, |runtime| Ok(Transfer::flat(runtime.inside_variable(symbol, offset, bytes)?, from, bytes, direction)))
+    copy_on(None, |runtime| runtime.copy_to_variable(symbol, offset, from, bytes, direction))
 }
 
 extern "C" fn cudaMemcpyToSymbolAsync(
@@ -184,13 +204,11 @@ extern "C" fn cudaMemcpyToSymbolAsync(
     direction: u32,
     stream: Handle,
 ) -> Code {
-    copy_on(Some(stream), |runtime| {
-        Ok(Transfer::flat(runtime.inside_variable(symbol, offset, bytes)?, from, bytes, direction))
-    })
+    copy_on(Some(stream), |runtime| runtime.copy_to_variable(symbol, offset, from, bytes, direction))
 }
 
 extern "C" fn cudaMemcpyFromSymbol(to: u64, symbol: u64, bytes: usize, offset: usize, direction: u32) -> Code {
-    copy_on(None, |runtime| Ok(Transfer::flat(to, runtime.inside_variable(symbol, offset, bytes)?, bytes, direction)))
+    copy_on(None, |runtime| runtime.copy_from_variable(to, symbol, offset, bytes, direction))
 }
 
 extern "C" fn cudaMemcpyFromSymbolAsync(
@@ -201,9 +219,7 @@ extern "C" fn cudaMemcpyFromSymbolAsync(
     direction: u32,
     stream: Handle,
 ) -> Code {
-    copy_on(Some(stream), |runtime| {
-        Ok(Transfer::flat(to, runtime.inside_variable(symbol, offset, bytes)?, bytes, direction))
-    })
+    copy_on(Some(stream), |runtime| runtime.copy_from_variable(to, symbol, offset, bytes, direction))
 }
 
 extern "C" fn cudaMemset(to: u64, byte: u32, bytes: usize) -> Code {

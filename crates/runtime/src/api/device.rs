@@ -3,7 +3,7 @@
 use hardware::Chip;
 
 use crate::{
-    entry::{LAST_ERROR, answer, call, with},
+    entry::{LAST_ERROR, answer, answer_always, call, with},
     error::{Code, Result},
     state::Runtime,
 };
@@ -34,6 +34,7 @@ functions![
 
 /// A thread's stack, the buffer behind `printf`, and the heap, by `cudaLimit`.
 const DEFAULT_LIMITS: [usize; 3] = [1 << 10, 1 << 20, 8 << 20];
+const KINDS_OF_LIMIT: u32 = 7;
 
 /// What `api.cpp` makes the device's properties from.
 #[repr(C)]
@@ -62,20 +63,18 @@ extern "C" fn cudaGetLastError() -> Code {
 }
 
 extern "C" fn cudaPeekAtLastError() -> Code {
-    with(|runtime| {
-        if LAST_ERROR.get() != Code::Success {
-            runtime.reporter.settle_refusals(true);
-        }
-        runtime.sticky.unwrap_or(LAST_ERROR.get())
-    })
+    if LAST_ERROR.get() != Code::Success {
+        with(|runtime| runtime.reporter.settle_refusals(true));
+    }
+    LAST_ERROR.get()
 }
 
 extern "C" fn cudaGetDeviceCount(count: Option<&mut i32>) -> Code {
-    answer(count, |_| Ok(1))
+    answer_always(count, |_| Ok(1))
 }
 
 extern "C" fn cudaGetDevice(device: Option<&mut i32>) -> Code {
-    answer(device, |_| Ok(0))
+    answer_always(device, |_| Ok(0))
 }
 
 extern "C" fn cudaChooseDevice(device: Option<&mut i32>) -> Code {
@@ -90,14 +89,17 @@ extern "C" fn cudaDeviceCanAccessPeer(can: Option<&mut i32>, device: i32, peer: 
     answer(can, |_| check_device(device).and(check_device(peer)).map(|()| 0))
 }
 
-extern "C" fn cudaDeviceEnablePeerAccess() -> Code {
-    call(|_| {
-        Err(Code::InvalidDevice.refusal("the emulator is one device, and has no peer", "ask cudaGetDeviceCount first"))
-    })
+extern "C" fn cudaDeviceEnablePeerAccess(peer: i32) -> Code {
+    refuse_peer(peer, Code::PeerAccessUnsupported)
 }
 
-extern "C" fn cudaDeviceDisablePeerAccess() -> Code {
-    cudaDeviceEnablePeerAccess()
+fn refuse_peer(peer: i32, code_for_itself: Code) -> Code {
+    let code = if peer == 0 { code_for_itself } else { Code::InvalidDevice };
+    call(|_| Err(code.refusal("the emulator is one device, and has no peer", "ask cudaGetDeviceCount first")))
+}
+
+extern "C" fn cudaDeviceDisablePeerAccess(peer: i32) -> Code {
+    refuse_peer(peer, Code::PeerAccessNotEnabled)
 }
 
 extern "C" fn cudaSetDeviceFlags(flags: u32) -> Code {
@@ -112,7 +114,8 @@ extern "C" fn cudaGetDeviceFlags(flags: Option<&mut u32>) -> Code {
 }
 
 fn limit(runtime: &mut Runtime, which: u32) -> Result<&mut usize> {
-    let default = DEFAULT_LIMITS.get(which as usize).ok_or(Code::UnsupportedLimit)?;
+    let code = if which < KINDS_OF_LIMIT { Code::UnsupportedLimit } else { Code::InvalidValue };
+    let default = DEFAULT_LIMITS.get(which as usize).ok_or(code)?;
     Ok(runtime.objects.limits.entry(which).or_insert(*default))
 }
 
@@ -159,7 +162,7 @@ extern "C" fn cudaDeviceReset() -> Code {
 }
 
 extern "C" fn cuda100Figures(figures: Option<&mut Figures>, device: i32) -> Code {
-    answer(figures, |runtime| {
+    answer_always(figures, |runtime| {
         check_device(device)?;
         let chip = runtime.chip();
         Ok(Figures {

@@ -30,6 +30,9 @@ functions![
     cudaFree,
     cudaFreeAsync,
     cudaFreeHost,
+    cudaDeviceGetDefaultMemPool,
+    cudaMemPoolSetAttribute,
+    cudaMemPoolTrimTo,
     cudaMemGetInfo,
     cudaPointerGetAttributes,
     cudaMemPrefetchAsync,
@@ -41,6 +44,7 @@ const PITCH_BYTES: usize = 512;
 const ATTACH_GLOBAL: u32 = 1;
 const ATTACH_HOST: u32 = 2;
 const CPU: i32 = -1;
+const DEFAULT_POOL: Handle = 1;
 
 #[repr(C)]
 struct PointerAttributes {
@@ -101,8 +105,15 @@ fn pitch_for(row_bytes: usize) -> usize {
     row_bytes.checked_next_multiple_of(PITCH_BYTES).unwrap_or(usize::MAX)
 }
 
+/// Running out of memory leaves a null pointer, which some programs test in place of the code.
+fn allocate_into(mut address: Option<&mut u64>, bytes: usize, kind: Kind) -> Code {
+    let code = answer(address.as_deref_mut(), |runtime| runtime.allocate_now(bytes, kind));
+    address.filter(|_| code == Code::MemoryAllocation).into_iter().for_each(|address| *address = 0);
+    code
+}
+
 extern "C" fn cudaMalloc(address: Option<&mut u64>, bytes: usize) -> Code {
-    answer(address, |runtime| runtime.allocate_now(bytes, Kind::Device))
+    allocate_into(address, bytes, Kind::Device)
 }
 
 extern "C" fn cudaMallocPitch(
@@ -149,6 +160,25 @@ extern "C" fn cudaFreeAsync(address: u64, stream: Handle) -> Code {
     })
 }
 
+/// The one pool keeps no spare memory, so what a program asks of it changes nothing.
+extern "C" fn cudaDeviceGetDefaultMemPool(pool: Option<&mut Handle>, device: i32) -> Code {
+    answer(pool, |runtime| {
+        runtime.need_pascal(Code::NotSupported, "memory pools")?;
+        check_device(device).map(|()| DEFAULT_POOL)
+    })
+}
+
+extern "C" fn cudaMemPoolSetAttribute(pool: Handle) -> Code {
+    cudaMemPoolTrimTo(pool)
+}
+
+extern "C" fn cudaMemPoolTrimTo(pool: Handle) -> Code {
+    call(|_| match pool {
+        DEFAULT_POOL => Ok(()),
+        _ => Err(Code::InvalidValue.misuse("there is no such memory pool", "ask cudaDeviceGetDefaultMemPool for it")),
+    })
+}
+
 /// Other streams must keep off memory until it has been allocated, and before it is freed, as if it were being written.
 fn claim(address: u64, bytes: usize) -> Footprint {
     Footprint { writes: Ranges::at(address, bytes), ..Footprint::default() }
@@ -156,11 +186,11 @@ fn claim(address: u64, bytes: usize) -> Footprint {
 
 extern "C" fn cudaMallocManaged(address: Option<&mut u64>, bytes: usize, flags: u32) -> Code {
     let attachment = if flags == ATTACH_HOST { Attachment::Host } else { Attachment::Global };
-    answer(address, |runtime| runtime.allocate_now(bytes, Kind::Managed(attachment)))
+    allocate_into(address, bytes, Kind::Managed(attachment))
 }
 
 extern "C" fn cudaMallocHost(address: Option<&mut u64>, bytes: usize) -> Code {
-    answer(address, |runtime| runtime.allocate_now(bytes, Kind::Pinned))
+    allocate_into(address, bytes, Kind::Pinned)
 }
 
 /// With one address space, all pinned memory is mapped, whatever the flags.
@@ -176,8 +206,10 @@ extern "C" fn cudaHostRegister(address: u64, bytes: usize) -> Code {
             );
         }
         let last = runtime.allocations.0.range(..address.saturating_add(bytes as u64)).next_back();
-        if last.is_some_and(|(_, it)| it.range().end > address) {
-            return Err(Code::HostMemoryAlreadyRegistered.refusal("this memory is CUDA's already", "register it once"));
+        if let Some((_, known)) = last.filter(|(_, it)| it.range().end > address) {
+            let is_registered = known.kind == Kind::Registered;
+            let code = if is_registered { Code::HostMemoryAlreadyRegistered } else { Code::InvalidValue };
+            return Err(code.refusal("this memory is CUDA's already", "register it once"));
         }
         runtime.adopt(address, bytes, Kind::Registered);
         Ok(())
@@ -244,6 +276,10 @@ extern "C" fn cudaStreamAttachMemAsync(stream: Handle, address: u64, _bytes: usi
         let attachment = match flags {
             ATTACH_GLOBAL => Attachment::Global,
             ATTACH_HOST => Attachment::Host,
+            _ if runtime.stream(stream)?.is_none() => {
+                let message = "memory cannot be attached to the default stream alone";
+                return Err(Code::InvalidValue.misuse(message, "pass a stream from cudaStreamCreate"));
+            }
             _ => Attachment::Single(runtime.running_stream(stream)?),
         };
         runtime.managed(address).map(|allocation| allocation.kind = Kind::Managed(attachment))
