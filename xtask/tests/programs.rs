@@ -190,6 +190,25 @@ fn a_grid_stride_loop_is_no_short_grid_when_its_launch_goes_unchecked() {
 }
 
 #[test]
+fn volatile_shared_memory_is_sampled_unless_lanes_rely_on_running_in_step() {
+    let folder = with_program(
+        "__global__ void k(bool waits) {
+          __shared__ volatile int values[32];
+          for (int turn = 0; turn < 100; ++turn) {
+            values[threadIdx.x] = turn;
+            if (waits) __syncwarp();
+            [[maybe_unused]] const int neighbours = values[threadIdx.x ^ 1];
+            __syncwarp();
+          }
+        }
+        int main(int words, char**) { for (int i = 0; i < 4; ++i) k<<<1000, 32>>>(words == 1); }",
+    );
+    run(&folder, &["main.cu"]).gives(0, "found no faults. To save time");
+    let ran = run(&folder, &["main.cu", "--", "in-step"]).gives(1, "error[race]");
+    assert!(!ran.stderr.contains("To save time"), "{}", ran.stderr);
+}
+
+#[test]
 fn several_files_build_once_and_keep_their_input_arguments_and_status() {
     let folder = Folder::new();
     folder.write("my headers/amount.h", "#define AMOUNT (5 * SCALE)\nint compute(int);\n");

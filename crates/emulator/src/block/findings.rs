@@ -239,6 +239,7 @@ impl Block<'_> {
             }
         }
         let (faults, allowed) = self.distinct_faults();
+        let has_race = self.log.entries.iter().any(|entry| entry.key.kind == FaultKind::Race);
         Ok(Findings {
             faults,
             allowed,
@@ -246,7 +247,7 @@ impl Block<'_> {
             has_fences: self.order.has_seen_a_fence(),
             waits_in_vain: self.progress.waits_in_vain,
             acts_on_other_blocks: !self.log.entries.is_empty() || self.acts_on_other_blocks(),
-            needs_interleaving: self.progress.needs_interleaving,
+            needs_interleaving: self.progress.needs_interleaving || self.progress.has_volatile_shared && has_race,
             footprint: self.counters.footprint.unwrap_or_default(),
             printed: self.log.printed,
             work: self.log.work,

@@ -58,6 +58,8 @@ pub struct Progress {
     pub accesses: u64,
     /// Threads of one block have waited for each other or relied on running in step, so their interleaving matters.
     pub needs_interleaving: bool,
+    /// With that, a race is likely to be lanes that rely on running in step.
+    pub has_volatile_shared: bool,
     pub waits_in_vain: bool,
     spent: u64,
     budget: u64,
@@ -72,6 +74,7 @@ impl Progress {
         Progress {
             accesses: 0,
             needs_interleaving: false,
+            has_volatile_shared: false,
             waits_in_vain: false,
             spent: 0,
             budget: if is_optimistic { budget / 4 } else { budget },
@@ -146,7 +149,7 @@ impl Block<'_> {
         if kind.writes() {
             self.order.release(self.current, address, kind == Access::BlockAtomic);
         }
-        self.progress.needs_interleaving |=
+        self.progress.has_volatile_shared |=
             kind.is_volatile() && self.regions[self.sites[site].region].space == Space::Shared;
         match kind {
             Access::VolatileLoad => {
