@@ -17,6 +17,8 @@ struct Hypotenuse {
   __device__ float operator()(float a, float b) const { return sqrtf(square(a) + square(b)); }
 };
 
+static_assert(sizeof(thrust::system_error) > 0, "it needs no header of its own");
+
 int main(int count, char**) {
   float* own = numbers<float>(8, 1);
   const thrust::device_ptr<float> wrapped(own);

@@ -4,6 +4,11 @@
 
 #include_next <thrust/detail/execution_policy.h>
 
+// Programs catch `thrust::system_error` without its header, which the CUDA back end brings.
+#ifdef THRUST_DEVICE_SYSTEM
+#include <thrust/system_error.h>
+#endif
+
 #ifndef __CUDA_ARCH__
 extern "C" void cuda100EnterThrust();
 extern "C" void cuda100LeaveThrust();
