@@ -4,7 +4,6 @@ use anyhow::Result;
 
 use crate::{
     block::Findings,
-    fast,
     launch::Job,
     pass::{self, Blocks},
 };
@@ -27,7 +26,7 @@ pub fn run(job: &Job<'_>, sketches: &mut Sketches) -> Result<(Findings, usize)> 
     let blocks = job.launch.grid.count();
     let left = |[one, all]: [u64; 2], spent: u64| one.min(all.saturating_sub(spent));
     let cap = if blocks <= PLACES.len() { u64::MAX } else { left(CHECKED, sketches.checked) };
-    if let Some(findings) = pass::check_within(job, Blocks::All(blocks), cap)? {
+    if let Some(findings) = pass::check_within(job, Blocks::All(blocks), cap, false)? {
         sketches.checked += findings.work.total;
         return Ok((findings, blocks));
     }
@@ -38,11 +37,11 @@ pub fn run(job: &Job<'_>, sketches: &mut Sketches) -> Result<(Findings, usize)> 
 
     job.device.live.values().for_each(|allocation| allocation.expect_unseen_writes());
     let is_worth_computing = !sketches.has_skipped_blocks && work <= left(COMPUTED, sketches.computed);
-    let can_run_unchecked = !findings.has_casualty && !findings.needs_interleaving && !fast::is_given_checked_code(job);
-    match (is_worth_computing && can_run_unchecked).then(|| job.program.fast()).flatten() {
+    let can_run_unchecked = !findings.has_casualty && !findings.needs_interleaving;
+    match (is_worth_computing && can_run_unchecked).then(|| job.fast()).flatten() {
         Some(fast) => {
             sketches.computed += work;
-            sketches.has_skipped_blocks = fast.run(job, blocks, &chosen)?.1.is_some();
+            sketches.has_skipped_blocks = fast.run(job, 0..blocks, &chosen)?.1.is_some();
         }
         None => sketches.has_skipped_blocks = true,
     }

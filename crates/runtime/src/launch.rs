@@ -84,7 +84,7 @@ impl Runtime {
         let values: Vec<&[u8]> = launch.arguments.iter().map(Vec::as_slice).collect();
         let outcome = self.device.launch(&program, &kernel.name, launch.shape, &values);
         let outcome = self.or_give_up(outcome);
-        self.note_launch(launch, &outcome, outcome.faults.list.iter().any(|it| code_on_a_gpu(it.kind).is_some()));
+        self.note_launch(launch, &outcome, outcome.faults.list.iter().any(|it| code_on_a_gpu(it).is_some()));
         let Outcome { faults, profile, printed, footprint, coverage, .. } = outcome;
 
         if let Some(fault) = faults.list.iter().find(|fault| fault.kind == FaultKind::LaunchLimit) {
