@@ -296,3 +296,10 @@ fn google_test_links_as_the_hosts_own() {
     );
     run(&folder, &["main.cu", "-lgtest_main", "-lgtest"]).gives(0, "[  PASSED  ] 1 test");
 }
+
+#[test]
+fn an_uncaught_exception_ends_the_program_with_its_own_message() {
+    let folder = with_program("#include <stdexcept>\nint main() { throw std::runtime_error(\"no input file\"); }\n");
+    let ran = run(&folder, &["main.cu"]);
+    assert!(ran.code != 0 && ran.stderr.contains("no input file") && !ran.stderr.contains("Rust"), "{}", ran.stderr);
+}

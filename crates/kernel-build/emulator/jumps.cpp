@@ -10,6 +10,11 @@ void cuda100_connect(void* const* functions) {
   for (int i = 0; i < CUDA100_FUNCTION_COUNT; ++i) cuda100_table[i] = functions[i];
 }
 
+// An exception that leaves `main` ends the program as C++ would, with its message, before it can reach Rust.
+int cuda100_call_main(int (*entry)(int, char**, char**), int count, char** arguments, char** environment) noexcept {
+  return entry(count, arguments, environment);
+}
+
 }  // extern "C"
 
 #ifdef __APPLE__

@@ -49,6 +49,7 @@ pub fn entry_points() -> Vec<&'static str> {
 /// The plan names what `kernel-build` made of one program, which may do anything.
 pub unsafe fn run(plan: Plan, arguments: &[OsString]) -> Result<Infallible> {
     type Main = unsafe extern "C" fn(c_int, *const *mut c_char, *const *mut c_char) -> c_int;
+    type CallMain = unsafe extern "C" fn(Main, c_int, *const *mut c_char, *const *mut c_char) -> c_int;
     let words = arguments.iter().map(|word| Ok(CString::new(word.as_bytes())?.into_raw()));
     let words: Vec<*mut c_char> = words.chain([Ok(ptr::null_mut())]).collect::<Result<_>>()?;
     let functions: Vec<*const ()> = api::all().into_iter().map(|(_, function)| function).collect();
@@ -63,6 +64,7 @@ pub unsafe fn run(plan: Plan, arguments: &[OsString]) -> Result<Infallible> {
         // This runs the program's static constructors, which may call CUDA already.
         let host = Library::new(&host).context("could not load the program")?;
         let main = host.get::<Main>("main").context("the program has no `main`")?;
-        libc::exit(main(arguments.len() as c_int, words.as_ptr(), signals::environment()))
+        let call_main = api.get::<CallMain>("cuda100_call_main")?;
+        libc::exit(call_main(*main, arguments.len() as c_int, words.as_ptr(), signals::environment()))
     }
 }
