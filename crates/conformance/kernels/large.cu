@@ -34,7 +34,7 @@ extern "C" __global__ void stray(unsigned* out, int block, int mistake) {
   const int i = blockIdx.x * kThreads + threadIdx.x;
   const bool errs = blockIdx.x == block && threadIdx.x == 0;
   unsigned local[4] = {churn(i)};
-  if (errs && mistake == kWildWrite) out[-(1 << 30)] = 1;
+  if (errs && mistake == kWildWrite) out[-(1 << 24)] = 1;
   if (errs && mistake == kLocalOverrun) local[block] = 1;
   assert(!errs || mistake != kFailedAssertion);
   if (errs && mistake == kDivisionByZero) local[1] = i / (block - blockIdx.x);
