@@ -27,8 +27,8 @@ pub fn needing(
 pub fn sources(extension: &str) -> Vec<PathBuf> {
     let children = |folder: &Path| fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
     let packages = children(repository()).chain(children(&repository().join("crates")));
-    // The review names much of CUDA and calls none of it.
-    let runs_on_a_gpu = |package: &PathBuf| !package.ends_with("xtask") && !package.ends_with("review");
+    // These name much of CUDA and call none of it.
+    let runs_on_a_gpu = |package: &PathBuf| !["xtask", "review", "runtime"].iter().any(|name| package.ends_with(name));
     let mut pending: Vec<PathBuf> = packages.filter(runs_on_a_gpu).map(|it| it.join("src")).collect();
     let mut found = Vec::new();
     while let Some(path) = pending.pop() {
