@@ -14,7 +14,7 @@ const ANSWERS: &[(&str, i32, &str)] = &[
     ("host-header", 0, "no faults"),
     ("host-only", 2, "host-only.cu:5: error: `rand` runs only on the host"),
     ("include-dir", 0, "no faults"),
-    ("last-block", 1, "error["),
+    ("last-block", 1, "the last atomic ticket"),
     ("level-read", 1, "plain read"),
     ("memcpy-unchecked", 1, "error[race]"),
     ("newer-than-nano", 2, "`__hmax2` is not in CUDA 10.2"),

@@ -102,11 +102,13 @@ impl Block<'_> {
 
     #[inline(always)]
     pub(super) fn check_order(&mut self, touch: Touch, region: usize) -> Result<(), Contended> {
+        // An atomic whose result is thrown away tells its thread nothing.
+        let reads_a_flag = touch.kind == Access::VolatileLoad || touch.kind.is_atomic() && self.uses_result(touch.site);
         let (histories, region) = (&mut self.histories[region], &self.regions[region]);
         let Some(shadow) = &region.shadow else {
             return if touch.kind.writes() { Err(Contended) } else { Ok(()) };
         };
-        if touch.kind.is_strong() && touch.kind.reads() {
+        if reads_a_flag {
             self.order.observe(self.current, touch.address);
         }
         let (record, is_shared) = (self.order.record(self.current, touch.site), region.space == Space::Shared);

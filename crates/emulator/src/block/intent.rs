@@ -67,8 +67,13 @@ impl Block<'_> {
         mentions(condition, keyword) && holds_read
     }
 
+    pub(super) fn uses_result(&mut self, atomic: SiteId) -> bool {
+        let answer = self.sites[atomic].is_result_used.unwrap_or_else(|| !self.discards_result(atomic));
+        *self.sites[atomic].is_result_used.insert(answer)
+    }
+
     /// Whether the atomic at `site` commutes and is a statement of its own.
-    pub(super) fn discards_result(&self, site: SiteId) -> bool {
+    fn discards_result(&self, site: SiteId) -> bool {
         let at = self.line(site);
         let line = self.code_at(at);
         let Some((before, call)) = line.split_once("atomic") else { return false };

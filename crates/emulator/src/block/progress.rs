@@ -170,9 +170,6 @@ impl Block<'_> {
         for (read_address, read_site) in self.thread().plain_reads {
             self.sites[read_site].seeds_atomic |= effect.is_conditional && read_address == address;
         }
-        if self.sites[site].is_result_used.is_none() {
-            self.sites[site].is_result_used = Some(!self.discards_result(site));
-        }
         let is_swap = effect.operation == Atomic::CompareAndSwap;
         self.sites[site].polls |= is_swap;
         // A compare-and-swap that succeeds takes a lock, which guards nothing until a fence follows.
