@@ -12,7 +12,8 @@ impl Block<'_> {
         *self.sites[site].expects_no_writes.insert(answer)
     }
 
-    /// By `__ldg`, or on a line of the kernel that names a `const __restrict__` parameter which points into this buffer.
+    /// By `__ldg`, or on a line of the kernel that names a `const __restrict__` parameter, when another parameter
+    /// lets the kernel write the same buffer.
     #[cold]
     fn is_read_only(&self, site: SiteId) -> bool {
         if self.sites[site].access.writes() || self.sites[site].access.is_strong() {
@@ -23,18 +24,18 @@ impl Block<'_> {
             return mentions(line, "__ldg");
         }
         let buffer = &self.regions[self.sites[site].region];
-        self.pass.kernel.parameters.iter().zip(self.pass.values).any(|(parameter, value)| {
-            let is_declared = |text: &str| {
-                text.split("__restrict__")
-                    .skip(1)
-                    .any(|rest| rest.split([',', ')']).next().is_some_and(|name| name.trim() == parameter.name))
-            };
-            matches!(parameter.ty, Type::Pointer { is_const: true, .. })
-                && value.first_chunk().is_some_and(|&address| buffer.holds(u64::from_le_bytes(address), 1))
-                && mentions(line, &parameter.name)
-                && self.kernel_text().any(is_declared)
-                && self.kernel_text().any(|own| own == line)
-        })
+        let pointers = |constness: bool| {
+            self.pass.kernel.parameters.iter().zip(self.pass.values).filter_map(move |(parameter, value)| {
+                let is_inside = buffer.holds(u64::from_le_bytes(*value.first_chunk()?), 1);
+                let is_wanted = matches!(parameter.ty, Type::Pointer { is_const, .. } if is_const == constness);
+                (is_inside && is_wanted).then_some(parameter.name.as_str())
+            })
+        };
+        let mut restricted = self.kernel_text().flat_map(|text| text.split("__restrict__").skip(1));
+        let is_read_here = |name: &str| mentions(line, name) && pointers(true).any(|known| known == name);
+        pointers(false).next().is_some()
+            && restricted.any(|rest| is_read_here(rest.split([',', ')']).next().unwrap_or(rest).trim()))
+            && self.kernel_text().any(|own| own == line)
     }
 
     #[cold]
