@@ -12,6 +12,7 @@ use std::{
 };
 
 use anyhow::{Result, ensure};
+use hardware::Arch;
 use kernel_build::{Options, program};
 use libtest_mimic::Arguments;
 use module::Description;
@@ -31,7 +32,11 @@ fn main() -> ExitCode {
         kernel_files().into_iter().chain(conformance.filter(|path| path.extension().is_some_and(|it| it == "cu")));
     let trial = |source: PathBuf| {
         let name = source.strip_prefix(repository()).unwrap().display().to_string();
-        needing(COMPILER, CURE, name, move |compiler| agrees(compiler, &source, Options::default))
+        let is_for_hopper = ["narrow_floats.cu", "ptx.cu", "tensor_cores.cu"].iter().any(|file| source.ends_with(file));
+        let arch = if is_for_hopper { Arch(90) } else { Arch::NANO };
+        needing(COMPILER, CURE, name, move |compiler| {
+            agrees(compiler, &source, || Options { arch, ..Options::default() })
+        })
     };
     let mut trials: Vec<_> = sources.collect::<BTreeSet<_>>().into_iter().map(trial).collect();
     trials.push(needing(COMPILER, CURE, "as_probe_compiles".into(), as_probe_compiles));
@@ -55,8 +60,12 @@ fn agrees(compiler: &Path, source: &Path, options: impl Fn() -> Options) -> Resu
 
 /// What must not depend on the compiler.
 fn facts(description: &Description) -> [(&'static str, Value); 5] {
-    let words: BTreeSet<&str> =
-        description.sources.iter().flat_map(|it| it.text.split(|c: char| !c.is_alphanumeric() && c != '_')).collect();
+    let words: BTreeSet<&str> = description
+        .sources
+        .iter()
+        .flat_map(|it| it.text.lines())
+        .flat_map(|line| line.split("//").next().unwrap_or(line).split(|c: char| !c.is_alphanumeric() && c != '_'))
+        .collect();
     // Only a struct that the source names can be taken for the one that a line copies, and only one of several bytes.
     let layouts = description
         .layouts

@@ -91,6 +91,18 @@ KERNEL(set_in_other_ways) {
   out[threadIdx.x] = sine + cosine + whole + exponent + i + counted.count + copy.x;
 }
 
+struct Bytes {
+  unsigned char first, second, third, fourth;
+  __device__ int sum() const { return first + second; }
+};
+
+KERNEL(fields_set_to_every_byte) {
+  Bytes bytes;
+  bytes.first = threadIdx.x;
+  bytes.second = 0;
+  out[threadIdx.x] = bytes.sum();
+}
+
 KERNEL(lanes_meet_after_uneven_loops) {
   unsigned state = 1;
   for (int turn = 0; turn < n + threadIdx.x; ++turn) state *= 3;

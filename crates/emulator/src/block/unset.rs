@@ -13,6 +13,8 @@ use crate::{
 /// A signalling NaN, which a copy keeps and any arithmetic changes.
 const POISON: [u8; 4] = 0xffb9_fdb7_u32.to_le_bytes();
 
+const WORD: u64 = POISON.len() as u64;
+
 struct Unset {
     /// The number of frames that its function had.
     depth: usize,
@@ -96,7 +98,9 @@ impl Block<'_> {
                 variables.remove(index);
             }
         } else if variable.pieces & pieces == pieces && read.is_none() {
-            // The C library writes unseen, as when `sincosf` fills its arguments.
+            // Some writes go unseen: the C library's, and under clang 14 some to a field. So a whole word must be poison.
+            let start = range.start.min(variable.bytes.end.saturating_sub(WORD)).max(variable.bytes.start);
+            let range = start..range.end.max(start + WORD).min(variable.bytes.end);
             // SAFETY: the range lies inside a variable of the running thread.
             let value = unsafe { slice::from_raw_parts(range.start as *const u8, (range.end - range.start) as usize) };
             if value.iter().zip(range).all(|(&byte, address)| byte == poison_at(address)) {

@@ -57,7 +57,9 @@ struct Local {
 // Follows a declaration that has no initializer. A constructor may have given the variable a value even so.
 template <class T>
 decltype(nullptr) declared_unset(T& variable, const char* name) {
-  if (__is_trivially_constructible(T) && !__is_empty(T)) unset((void*)__builtin_addressof(variable), sizeof(T), name);
+  // Some writes to a field go unseen, so the poison must show them, and a byte or two could equal it by chance.
+  const bool is_too_small = alignof(T) == 1 && sizeof(T) < 4 && (__is_class(T) || __is_union(T) || sizeof(T) > 1);
+  if (__is_trivially_constructible(T) && !is_too_small) unset((void*)__builtin_addressof(variable), sizeof(T), name);
   return nullptr;
 }
 
