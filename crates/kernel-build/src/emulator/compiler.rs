@@ -138,7 +138,12 @@ impl<'a> Compiler<'a> {
         compile.args(INSTRUMENTATION);
         if self.is_clang() {
             compile.args(CLANG_INSTRUMENTATION).args(["-Qunused-arguments", "-Wno-c++11-narrowing"]);
-            compile.args(["-Wno-parentheses-equality", "-Wno-dangling-else", "-Werror=frame-larger-than="]);
+            compile.args([
+                "-Wno-parentheses-equality",
+                "-Wno-dangling-else",
+                "-Wno-constant-conversion",
+                "-Werror=frame-larger-than=",
+            ]);
         } else {
             compile.args(["-fno-elide-constructors", "-fstack-reuse=none", "-Wno-narrowing"]);
             compile.arg("-Werror=frame-larger-than=131072");
