@@ -28,7 +28,8 @@ pub fn sources(extension: &str) -> Vec<PathBuf> {
     let children = |folder: &Path| fs::read_dir(folder).into_iter().flatten().map(|entry| entry.unwrap().path());
     let packages = children(repository()).chain(children(&repository().join("crates")));
     // These name much of CUDA and call none of it.
-    let runs_on_a_gpu = |package: &PathBuf| !["xtask", "review", "runtime"].iter().any(|name| package.ends_with(name));
+    let runs_on_a_gpu =
+        |package: &PathBuf| !["xtask", "kernel-build", "review", "runtime"].iter().any(|name| package.ends_with(name));
     let mut pending: Vec<PathBuf> = packages.filter(runs_on_a_gpu).map(|it| it.join("src")).collect();
     let mut found = Vec::new();
     while let Some(path) = pending.pop() {
