@@ -13,6 +13,7 @@ fn main() {
         "lookalikes",
         "matmul",
         "mistakes",
+        "overlapping",
         "patterns",
         "random",
         "roundings",

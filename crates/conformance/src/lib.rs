@@ -22,6 +22,7 @@ gpu::kernels!(large = "large");
 gpu::kernels!(lookalikes = "lookalikes");
 gpu::kernels!(matmul = "matmul");
 gpu::kernels!(mistakes = "mistakes");
+gpu::kernels!(overlapping = "overlapping");
 gpu::kernels!(patterns = "patterns");
 gpu::kernels!(random = "random");
 gpu::kernels!(roundings = "roundings");

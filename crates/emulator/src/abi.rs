@@ -112,6 +112,8 @@ pub enum Lookup {
 pub enum Scope {
     Block,
     Device,
+    /// Only of a fence, which then waits for the launches that this one overlaps.
+    EarlierLaunches,
 }
 
 #[repr(u32)]

@@ -1,7 +1,7 @@
 //! The emulated GPU's memory, as the host sees it.
 
 use std::{
-    collections::{BTreeMap, VecDeque},
+    collections::{BTreeMap, BTreeSet, VecDeque},
     ops::Range,
     ptr,
     sync::{Arc, Mutex, PoisonError},
@@ -21,6 +21,8 @@ pub struct Device {
     pub(crate) live: BTreeMap<u64, Allocation>,
     pub(crate) freed: VecDeque<Allocation>,
     pub(crate) textures: BTreeMap<u64, Texture>,
+    /// Where each buffer starts that a launch which [overlaps](Settings::overlaps) could find half written.
+    pub(crate) unsettled: BTreeSet<u64>,
     textures_made: u64,
     programs: Vec<Arc<Program>>,
     used_bytes: usize,
@@ -147,7 +149,10 @@ impl Device {
         self.settings.chip = self.chip_for(program);
         let outcome = launch::run(self, &mut allowance, program, kernel, launch, is_cooperative, arguments);
         (self.allowance, self.settings.chip) = (allowance, own_chip);
-        outcome
+        if !self.settings.overlaps {
+            self.unsettled.clear();
+        }
+        outcome.inspect(|outcome| self.unsettled.extend(&outcome.changed))
     }
 
     /// The chip whose rules apply to a program's kernels.

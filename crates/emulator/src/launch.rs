@@ -122,14 +122,14 @@ impl Job<'_> {
     }
 
     fn outcome(&self, findings: Findings, coverage: Coverage) -> Outcome {
-        let Findings { faults: list, allowed, mut profile, printed, footprint, trace, work, .. } = findings;
+        let Findings { faults: list, allowed, mut profile, printed, footprint, changed, trace, work, .. } = findings;
         trace.into_iter().for_each(|trace| self.device.keep_trace(trace));
         if !coverage.is_complete() {
             profile.scale(coverage.blocks as f64 / coverage.checked_blocks.max(1) as f64);
         }
         let (kernel, description) = (self.kernel.name.clone(), self.program.description.clone());
         let faults = Faults { kernel, list, allowed, description };
-        Outcome { faults, profile, printed: printed.into_text(), work, coverage, footprint }
+        Outcome { faults, profile, printed: printed.into_text(), work, coverage, footprint, changed }
     }
 }
 

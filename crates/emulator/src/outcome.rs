@@ -20,6 +20,8 @@ pub struct Outcome {
     pub coverage: Coverage,
     /// Empty without [`Settings::keeps_footprint`](crate::Settings::keeps_footprint).
     pub footprint: Footprint,
+    /// Where each buffer starts that a checked block wrote.
+    pub(crate) changed: Vec<u64>,
 }
 
 #[derive(Clone, Copy, Debug, Default)]

@@ -1,7 +1,7 @@
 //! Checks some blocks of a grid: in parallel while they prove independent and sound, and otherwise again, one at a time.
 
 use std::{
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     iter,
     sync::{
         Arc, OnceLock,
@@ -76,6 +76,7 @@ pub struct Pass<'a> {
     pub blocks: Blocks<'a>,
     pub regions: Vec<Region>,
     pub textures: &'a BTreeMap<u64, Texture>,
+    pub unsettled: &'a BTreeSet<u64>,
     /// Gives up at the first fault, and at the first sign that two blocks affect each other.
     pub is_optimistic: bool,
     pub is_abandoned: AtomicBool,
@@ -173,6 +174,7 @@ fn attempt<'a>(job: &'a Job<'a>, blocks: Blocks<'a>, order: Order, cap: u64) -> 
             blocks,
             regions,
             textures,
+            unsettled: &device.unsettled,
             is_optimistic,
             is_abandoned,
             order,

@@ -38,6 +38,8 @@ pub struct Region {
     pub written: *mut u8,
     /// None for memory that the launch is not expected to write, which then cannot race.
     pub shadow: Option<Arc<Shadow>>,
+    /// The worker that has this copy has written to it.
+    pub is_changed: bool,
 }
 
 // SAFETY: a flag is touched only by the worker that owns its word, or read while no worker may write it.
@@ -65,6 +67,7 @@ impl Region {
             poison: None,
             written,
             shadow: None,
+            is_changed: false,
         }
     }
 

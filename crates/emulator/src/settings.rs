@@ -57,6 +57,8 @@ pub struct Settings {
     pub block_order: Option<BlockOrder>,
     pub checking: Checking,
     pub keeps_footprint: bool,
+    /// A launch may start before those ahead of it have ended, back to the last one that did not have this.
+    pub overlaps: bool,
     /// The warp whose accesses are kept, for [`Device::take_traces`](crate::Device::take_traces).
     pub follows: Option<Followed>,
     /// What each word of a new buffer holds.
@@ -77,6 +79,7 @@ impl Default for Settings {
             block_order: None,
             checking: Checking::All,
             keeps_footprint: false,
+            overlaps: false,
             follows: None,
             poison: RARE_POISON,
             work_per_block: 1 << 29,

@@ -199,8 +199,10 @@ impl Device for Emulated {
         let shape = emulator::Launch { grid: launch.grid, block: launch.block, shared_bytes: launch.shared_bytes };
         let stream = launch.stream.map_or(0, Stream::raw);
         self.device.borrow_mut().settings.keeps_footprint = stream != 0;
+        self.device.borrow_mut().settings.overlaps = launch.is_overlapping;
         let outcome = self.device.borrow_mut().launch_as(&program, kernel, shape, launch.is_cooperative, arguments);
-        let Outcome { faults, profile, printed, work, coverage, footprint } = match outcome.map_err(Error::downcast) {
+        let Outcome { faults, profile, printed, work, coverage, footprint, .. } = match outcome.map_err(Error::downcast)
+        {
             Ok(outcome) => outcome,
             Err(Ok(Lacking(why))) => bail!(Unsupported(why)),
             Err(Err(error)) => return Err(error.context(CouldNotRun(format!("could not emulate `{kernel}`")))),

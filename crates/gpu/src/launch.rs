@@ -13,12 +13,14 @@ pub struct Launch<'a> {
     pub shared_bytes: usize,
     pub stream: Option<&'a Stream>,
     pub is_cooperative: bool,
+    pub is_overlapping: bool,
 }
 
 impl<'a> Launch<'a> {
     /// `grid` counts blocks, and `block` counts threads. Each is a number, `[x, y]` or `[x, y, z]`.
     pub fn new(grid: impl Into<Dim3>, block: impl Into<Dim3>) -> Launch<'a> {
-        Launch { grid: grid.into(), block: block.into(), shared_bytes: 0, stream: None, is_cooperative: false }
+        let (grid, block) = (grid.into(), block.into());
+        Launch { grid, block, shared_bytes: 0, stream: None, is_cooperative: false, is_overlapping: false }
     }
 
     /// The size of the kernel's `extern __shared__` array.
@@ -32,13 +34,19 @@ impl<'a> Launch<'a> {
         Launch { is_cooperative: true, ..self }
     }
 
+    /// Lets it start before the kernel ahead of it has ended, as `overlap.cuh` in the primitives describes. That takes a
+    /// build for `sm_90` or later and a driver for CUDA 12.3. Without those, or if it is cooperative, this does nothing.
+    pub fn overlapping(self) -> Launch<'a> {
+        Launch { is_overlapping: true, ..self }
+    }
+
     pub fn on(self, stream: &'a Stream) -> Launch<'a> {
         self.in_stream(Some(stream))
     }
 
     pub(crate) fn in_stream(self, stream: Option<&Stream>) -> Launch<'_> {
-        let Launch { grid, block, shared_bytes, is_cooperative, .. } = self;
-        Launch { grid, block, shared_bytes, stream, is_cooperative }
+        let Launch { grid, block, shared_bytes, is_cooperative, is_overlapping, .. } = self;
+        Launch { grid, block, shared_bytes, stream, is_cooperative, is_overlapping }
     }
 }
 

@@ -74,8 +74,8 @@ impl Block<'_> {
         } else if !kind.writes() {
             self.thread().remember_plain_read(address, site);
         }
-        let is_watched =
-            space == Space::Global && self.regions[region].shadow.is_some() && self.expects_no_writes(site);
+        let is_watched = space == Space::Global
+            && (self.pass.settings.overlaps || self.regions[region].shadow.is_some() && self.expects_no_writes(site));
         if bytes == 4 && matches!(kind, Access::Load | Access::Store) && !is_watched && self.cluster.is_none() {
             self.remember_route(touch, caller, region);
         }
@@ -115,6 +115,7 @@ impl Block<'_> {
     /// Returns the latest plain write of the bytes, if they are read.
     #[inline(always)]
     pub(super) fn check_order(&mut self, touch: Touch, region: usize) -> Result<Option<Record>, Contended> {
+        self.check_overlap(touch, region);
         // An atomic whose result is thrown away tells its thread nothing.
         let reads_a_flag = touch.kind == Access::VolatileLoad || touch.kind.is_atomic() && self.uses_result(touch.site);
         let (histories, region) = (&mut self.histories[region], &self.regions[region]);

@@ -17,7 +17,10 @@ impl Block<'_> {
     }
 
     pub fn fence(&mut self, scope: Scope) {
-        self.order.fence(self.current, scope);
+        match scope {
+            Scope::EarlierLaunches => self.thread().is_early = false,
+            _ => self.order.fence(self.current, scope),
+        }
     }
 
     /// Called when no thread can run. None when none is waiting either.
@@ -36,6 +39,7 @@ impl Block<'_> {
         }
         self.counters.at(site).barriers += 1;
         self.order.barrier();
+        self.share_the_wait();
         for thread in &mut self.threads {
             if let Status::AtBarrier { kind, .. } = thread.status {
                 thread.answer = kind.answer(yes, waiting);

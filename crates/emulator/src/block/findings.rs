@@ -24,6 +24,8 @@ pub struct Findings {
     pub profile: Profile,
     pub printed: Printed,
     pub footprint: Footprint,
+    /// Where each buffer starts that a checked block wrote.
+    pub changed: Vec<u64>,
     pub trace: Option<Trace>,
     pub work: Work,
     /// A thread was stopped, where a GPU would end the whole launch.
@@ -63,6 +65,7 @@ impl Findings {
         self.profile.merge(other.profile);
         self.printed.merge(other.printed);
         self.footprint.merge(other.footprint);
+        self.changed.extend(other.changed);
         self.trace = self.trace.take().or(other.trace);
         self.work.merge(other.work);
         self.has_casualty |= other.has_casualty;
@@ -251,6 +254,7 @@ impl Block<'_> {
             waits_in_vain: self.progress.waits_in_vain,
             acts_on_other_blocks: !self.log.entries.is_empty() || self.acts_on_other_blocks(),
             needs_interleaving: self.progress.needs_interleaving || self.progress.has_volatile_shared && has_race,
+            changed: self.changed_buffers(),
             footprint: self.counters.footprint.unwrap_or_default(),
             trace: self.counters.recorder.and_then(|it| it.finish(self.pass, &self.sites, &self.regions)),
             printed: self.log.printed,

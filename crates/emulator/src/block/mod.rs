@@ -10,6 +10,7 @@ mod grid;
 mod hopper;
 mod in_flight;
 mod intent;
+mod overlap;
 mod progress;
 mod races;
 mod read_only;
@@ -87,6 +88,8 @@ struct Thread {
     tickets: [hopper::Awaited; 2],
     /// It has been woken from a wait that is to be tried again.
     must_ask_again: bool,
+    /// It may have started before the launches ahead of it ended, and has not yet waited for them.
+    is_early: bool,
     returning_at: Option<SiteId>,
     /// The result of the call at which the thread waited.
     answer: u64,

@@ -95,6 +95,7 @@ impl Block<'_> {
             thread.locals.clear();
             thread.unset.clear();
             thread.in_flight.clear();
+            thread.is_early = self.pass.settings.overlaps;
             (thread.status, thread.returning_at, thread.poll) = (Status::Ready, None, Poll::default());
             (thread.products, thread.tickets, thread.must_ask_again) = Default::default();
             (thread.loop_turns, thread.plain_reads, thread.accesses) = Default::default();

@@ -18,6 +18,8 @@ const DEVICE_FILES: [&str; 2] = ["/dev/nvidia0", "/dev/nvhost-gpu"];
 /// the function that cudarc would release it with is missing from CUDA 10.2.
 pub struct Context {
     pub raw: usize,
+    /// The newest CUDA that the driver supports, as it writes that.
+    pub driver: i32,
     pub info: DeviceInfo,
 }
 
@@ -54,7 +56,7 @@ fn start() -> Result<Result<Context, &'static str>> {
         check(sys::cuDeviceGet(&mut device, 0), || "opening the first device".into())?;
         check(sys::cuDevicePrimaryCtxRetain(&mut context, device), || "making a context".into())?;
     }
-    Ok(Ok(Context { raw: context as usize, info: describe(device, version)? }))
+    Ok(Ok(Context { raw: context as usize, driver: version, info: describe(device, version)? }))
 }
 
 fn describe(device: CUdevice, driver: i32) -> Result<DeviceInfo> {

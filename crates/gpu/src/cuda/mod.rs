@@ -39,6 +39,7 @@ macro_rules! call {
 mod attributes;
 mod graphs;
 mod host_memory;
+mod overlap;
 mod tensor_map;
 mod texture;
 
@@ -133,23 +134,30 @@ impl Device for Cuda {
         arguments: &[&[u8]],
     ) -> Result<()> {
         let function = self.modules.borrow_mut().function(module, kernel)?;
-        let Launch { grid, block, shared_bytes, stream, is_cooperative } = launch;
+        let Launch { grid, block, shared_bytes, stream, is_cooperative, is_overlapping } = launch;
         // Too large a value stays too large, and the driver refuses it.
         let narrow = |value: usize| u32::try_from(value).unwrap_or(u32::MAX);
         let ([gx, gy, gz], [bx, by, bz]) = (grid.to_array().map(narrow), block.to_array().map(narrow));
         let (shared, stream) = (narrow(shared_bytes), self.stream(stream.map_or(0, Stream::raw))?);
         let mut pointers: Vec<*mut c_void> = arguments.iter().map(|bytes| bytes.as_ptr() as *mut c_void).collect();
         let pointers = pointers.as_mut_ptr();
+        let launching = || format!("launching `{kernel}` with a grid of {grid} and blocks of {block}");
         let launched = match is_cooperative {
             true => call!(
                 self,
                 cuLaunchCooperativeKernel(function, gx, gy, gz, bx, by, bz, shared, stream, pointers),
                 "launching `{kernel}` with a cooperative grid of {grid} and blocks of {block}, which must all be resident"
             ),
+            false if is_overlapping && self.can_overlap(function)? => {
+                // SAFETY: as the caller promises.
+                let code = unsafe { overlap::launch(function, [gx, gy, gz], [bx, by, bz], shared, stream, pointers) }?;
+                error::check(code, || launching() + &self.after_last_launch()).map_err(anyhow::Error::from)
+            }
             false => call!(
                 self,
                 cuLaunchKernel(function, gx, gy, gz, bx, by, bz, shared, stream, pointers, ptr::null_mut()),
-                "launching `{kernel}` with a grid of {grid} and blocks of {block}"
+                "{}",
+                launching()
             ),
         };
         match launched.as_ref().err().and_then(|_| Chip::check_launch(grid, block, shared_bytes).err()) {

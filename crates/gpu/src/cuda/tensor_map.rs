@@ -1,4 +1,4 @@
-//! The one driver function here that is newer than CUDA 10.2. It is sought only on a chip that has a copy engine.
+//! A driver function that is newer than CUDA 10.2. It is sought only on a chip that has a copy engine.
 
 use anyhow::Result;
 use cudarc::driver::sys::{self, CUresult};

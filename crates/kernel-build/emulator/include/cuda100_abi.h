@@ -12,7 +12,7 @@ enum class Builtin : unsigned { ThreadIdx, BlockIdx, BlockDim, GridDim, Cooperat
 enum class Access : unsigned { Load, Store, VolatileLoad, VolatileStore, CopyFrom, CopyTo };
 enum class Barrier : unsigned { Plain, Count, And, Or, Grid };
 enum class Lookup : unsigned { Element, Line, Plane, Volume, Cube };
-enum class Scope : unsigned { Block, Device };
+enum class Scope : unsigned { Block, Device, EarlierLaunches };
 enum class Atomic : unsigned { Update, CompareAndSwap };
 enum class Space : unsigned { Global, Constant };
 enum class Async : unsigned { Start, Commit, Wait };

@@ -23,6 +23,7 @@
 #include "cuda100_vectors.h"
 
 #define __CUDACC__ 1
+#define CUDA100_EMULATOR 1
 #define __align__(bytes) __attribute__((aligned(bytes)))
 
 // Linux's C library has these, and Apple's lacks some.

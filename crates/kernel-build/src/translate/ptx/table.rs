@@ -149,6 +149,10 @@ pub const INSTRUCTIONS: &[(&str, u32, &str)] = &[
     ("mbarrier.try_wait.parity?.acquire?.cta|cluster?.shared?.b64", 90, "=((void)#3, hopper(Hopper::WaitForParity, @1, #2))"),
     ("fence.mbarrier_init.release.cluster", 90, ""),
 
+    // Launches that overlap.
+    ("griddepcontrol.launch_dependents", 90, ""),
+    ("griddepcontrol.wait", 90, "fence(Scope::EarlierLaunches)"),
+
     // Clusters.
     ("barrier.cluster.arrive.release|relaxed?", 90, "hopper(Hopper::ArriveInCluster)"),
     ("barrier.cluster.wait.acquire?", 90, "hopper(Hopper::WaitForTicket, 1)"),
