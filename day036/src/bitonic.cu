@@ -23,14 +23,15 @@ template <int kItems>
 __device__ void stage_within_thread(unsigned (&keys)[kItems], int flipped_bits) {
 #pragma unroll
   for (int i = 0; i < kItems; ++i) {
-    if (i < (i ^ flipped_bits)) put_in_order(keys[i], keys[i ^ flipped_bits]);
+    const int other = i ^ flipped_bits;
+    if (i < other && other < kItems) put_in_order(keys[i], keys[other]);
   }
 }
 
 // A stage whose pairs span two threads. Each sees both keys, and the lower thread keeps the lower key. Before and
 // after it, no other thread is reading this one's blocked places in `staging`.
-template <bool kMirrors, int kItems>
-__device__ void stage_across_threads(unsigned (&keys)[kItems], int flipped_bits, Staging<kItems>& staging) {
+template <bool kMirrors, int kItems, class Storage>
+__device__ void stage_across_threads(unsigned (&keys)[kItems], int flipped_bits, Storage& staging) {
   const int partner = threadIdx.x ^ flipped_bits;
   unsigned theirs[kItems];
   if (flipped_bits < primitives::kWarpSize) {
@@ -95,4 +96,63 @@ extern "C" __global__ void __launch_bounds__(kTileKeys / 4)
 extern "C" __global__ void __launch_bounds__(kTileKeys / 16)
     sixteen_in_registers(const float* __restrict__ in, float* __restrict__ out, Runs runs) {
   sort_tile<16>(in, out, runs);
+}
+
+constexpr int kOddItems = 18;
+
+// A thread's keys start 19 words after those of the one before, so that a warp's lanes are in different banks.
+struct OddStaging {
+  unsigned words[kBlockSize * (kOddItems + 1)];
+  __device__ unsigned& operator[](unsigned place) { return words[place + place / kOddItems]; }
+};
+
+// Sorts 18 keys that rise and then fall, or any rotation of such. A stage may split a run in three, as well as in two.
+__device__ void merge_eighteen(unsigned (&keys)[kOddItems]) {
+#pragma unroll
+  for (int i = 0; i < 9; ++i) put_in_order(keys[i], keys[i + 9]);
+#pragma unroll
+  for (int stride = 3; stride > 0; stride /= 3) {
+#pragma unroll
+    for (int trio = 0; trio < 6; ++trio) {
+      const int low = trio / stride * 3 * stride + trio % stride, middle = low + stride, high = middle + stride;
+      put_in_order(keys[low], keys[middle]), put_in_order(keys[middle], keys[high]),
+          put_in_order(keys[low], keys[middle]);
+    }
+  }
+}
+
+// Each row has a team of 2^team_bits threads, and is padded to 18 keys for each.
+extern "C" __global__ void __launch_bounds__(kBlockSize)
+    eighteen_in_registers(const float* __restrict__ in, float* __restrict__ out, int rows, int cols, int team_bits) {
+  __shared__ OddStaging staging;
+  const int team = 1 << team_bits, member = threadIdx.x & (team - 1), first = (threadIdx.x - member) * kOddItems;
+  const int row = (blockIdx.x * kBlockSize + threadIdx.x) >> team_bits, own_cols = row < rows ? cols : 0;
+  unsigned keys[kOddItems];
+#pragma unroll
+  for (int i = 0; i < kOddItems; ++i) {
+    const int col = i * team + member;
+    staging[first + col] = col < own_cols ? to_key(in[row * cols + col]) : kPadding;
+  }
+  __syncthreads();  // The rows are complete before any thread takes its neighbouring keys.
+#pragma unroll
+  for (int i = 0; i < kOddItems; ++i) keys[i] = staging[threadIdx.x * kOddItems + i];
+#pragma unroll
+  for (int size = 2; size <= 32; size *= 2) {
+    stage_within_thread(keys, size - 1);
+#pragma unroll
+    for (int stride = size / 4; stride > 0; stride /= 2) stage_within_thread(keys, stride);
+  }
+  for (int threads = 2; threads <= team; threads *= 2) {
+    stage_across_threads<true>(keys, threads - 1, staging);
+    for (int stride = threads / 4; stride > 0; stride /= 2) stage_across_threads<false>(keys, stride, staging);
+    merge_eighteen(keys);
+  }
+#pragma unroll
+  for (int i = 0; i < kOddItems; ++i) staging[threadIdx.x * kOddItems + i] = keys[i];
+  __syncthreads();  // The rows are sorted before any thread takes another's keys.
+#pragma unroll
+  for (int i = 0; i < kOddItems; ++i) {
+    const int col = i * team + member;
+    if (col < own_cols) out[row * cols + col] = from_key(staging[first + col]);
+  }
 }

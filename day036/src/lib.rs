@@ -6,10 +6,13 @@ use primitives::check_len;
 pub use problems::rows::bits;
 use problems::rows::{Answers, Rows};
 
-use self::kernels::{BLOCK_SIZE, Runs, TILE_KEYS};
+use self::kernels::{BLOCK_SIZE, ODD_ITEMS, Runs, TILE_KEYS};
 
 gpu::kernels!("bitonic");
 harness::cub!();
+
+/// A smaller team reads its row in pieces too small to coalesce.
+const SMALLEST_TEAM: usize = 4;
 
 pub fn shared_memory(gpu: &Gpu, input: &Slice<f32>, out: &mut Slice<f32>, shape: [usize; 2]) -> Result<()> {
     let (tiles, runs) = tile(input, out, shape)?;
@@ -27,6 +30,18 @@ pub fn sixteen_in_registers(gpu: &Gpu, input: &Slice<f32>, out: &mut Slice<f32>,
     let (tiles, runs) = tile(input, out, shape)?;
     // SAFETY: `place_of` keeps to the shape of both slices, and the block's threads hold exactly a tile.
     unsafe { kernels::sixteen_in_registers(gpu, Launch::new(tiles, TILE_KEYS / 16), input, out, runs) }
+}
+
+/// Just above a power of two, 18 keys to a thread leave far less padding than 16 do.
+pub fn fitted(gpu: &Gpu, input: &Slice<f32>, out: &mut Slice<f32>, shape @ [rows, cols]: [usize; 2]) -> Result<()> {
+    let team = cols.div_ceil(ODD_ITEMS).next_power_of_two();
+    if team < SMALLEST_TEAM || team * ODD_ITEMS > cols.next_power_of_two() {
+        return sixteen_in_registers(gpu, input, out, shape);
+    }
+    tile(input, out, shape)?;
+    let launch = Launch::new(rows.div_ceil(BLOCK_SIZE / team), BLOCK_SIZE);
+    // SAFETY: both slices have this shape, a row fits its team, and the kernel guards both axes.
+    unsafe { kernels::eighteen_in_registers(gpu, launch, input, out, rows, cols, team.ilog2()) }
 }
 
 /// Pads each row to a run, and counts the tiles that those fill.
@@ -57,7 +72,7 @@ impl Ladder for RowSort {
     /// As bits, which tell -0 from +0 and can equal a NaN's.
     type Expected = Answers<Vec<u32>>;
 
-    const STEPS: &[Step<Self::Launcher>] = steps![shared_memory, four_in_registers, sixteen_in_registers];
+    const STEPS: &[Step<Self::Launcher>] = steps![shared_memory, four_in_registers, sixteen_in_registers, fitted];
     const DATA: &[&str] = Source::DISTRIBUTIONS;
     const SIZES: Sizes<[usize; 2]> = Sizes {
         emulator: [16, 1024],
@@ -73,7 +88,7 @@ impl Ladder for RowSort {
             [65_521, 257],
             [4093, 2049],
         ],
-        trials: &[[0, 5], [5, 0], [1, 1], [1025, 3], [5, 33]],
+        trials: &[[0, 5], [5, 0], [1, 1], [1025, 3], [5, 33], [65, 65]],
     };
 
     fn work([rows, cols]: [usize; 2]) -> Work {

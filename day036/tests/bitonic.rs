@@ -21,7 +21,9 @@ const SPECIAL: [f32; 9] = [
 fn main() -> ExitCode {
     let mut trials = testkit::ladder_trials::<RowSort>();
     // The network ignores the data, so these sizes need only one kind: around a thread, a warp and a tile.
-    for size @ [rows, cols] in [[3, 2], [9, 15], [9, 16], [9, 17], [5, 129], [5, 513], [2, 4093], [1, 4096]] {
+    for size @ [rows, cols] in
+        [[3, 2], [9, 15], [9, 16], [9, 17], [5, 129], [3, 288], [5, 513], [3, 2049], [2, 4093], [1, 4096]]
+    {
         trials.extend(each_step::<RowSort>(&format!("{rows}x{cols}"), move |gpu, step| {
             Prepared::<RowSort>::at(gpu, size)?.check(gpu, step).map(drop)
         }));
