@@ -88,7 +88,7 @@ impl Ladder for TopK {
     type Expected = Answers<Vec<(u32, i32)>>;
 
     const STEPS: &[Step<Self::Launcher>] = steps![sort, radix_select, threshold, any_shape];
-    const DATA: &[&str] = Source::DISTRIBUTIONS;
+    const DATA: &[&str] = &["uniform", "sorted", "all_equal", "skewed", "top_128"];
     const SIZES: Sizes<[usize; 2]> = Sizes {
         emulator: [1, 50_257],
         nano: [32, 50_257],
@@ -110,7 +110,8 @@ impl Ladder for TopK {
     }
 
     fn generate(shape @ [rows, cols]: [usize; 2], source: &mut Source) -> Result<Self::Input> {
-        Ok((Rows { shape, values: source.fractions(rows * cols) }, DEFAULT_K.min(cols)))
+        let k = if source.data() == "top_128" { 128 } else { DEFAULT_K };
+        Ok((Rows { shape, values: source.fractions(rows * cols) }, k.min(cols)))
     }
 
     fn reference(&(ref logits, k): &Self::Input) -> Self::Expected {
