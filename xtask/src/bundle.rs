@@ -21,7 +21,7 @@ use crate::{
 const SCRIPT: &str = include_str!("bundle_run.sh");
 const FOLDER: &str = "cuda100-bundle";
 /// The programs are mostly the same bytes, which a dictionary longer than each of them finds.
-const XZ_OPTIONS: &str = "--lzma2=preset=1,dict=16MiB";
+const XZ_OPTIONS: &str = "--lzma2=preset=1,dict=64MiB";
 
 /// Pack days' programs and tests for a GPU machine that has no Rust
 #[derive(clap::Args)]
