@@ -18,6 +18,22 @@ fn main() -> ExitCode {
         let among_all: Vec<f64> = logits_of_last(4)?[3].iter().map(|&it| it.into()).collect();
         expect_close(&logits_of_last(1)?.concat(), &among_all, Tolerance::absolute(1e-5, "sums in another order"))
     }));
+    trials.push(trial("a_layer_norm_takes_away_a_mean_that_dwarfs_the_spread", |gpu| {
+        let model = Model::seeded(Config::new([67, 2, 64, 1])?);
+        let logits_after_adding = |offset: f32| {
+            let added = |tensor| if model.tensors.layout.name(tensor) == "wpe.weight" { offset } else { 0.0 };
+            let floats = |tensor| model.floats(tensor).iter().map(|it| it + added(tensor)).collect();
+            let mut network = Network::upload(gpu, &model, &floats, Method::BEST)?;
+            let mut activations = network.activations(&[66, 5], 2)?;
+            network.forward(&mut activations).and_then(|()| activations.download(gpu)).map(|rows| rows.concat())
+        };
+        let centred: Vec<f64> = logits_after_adding(0.0)?.into_iter().map(f64::from).collect();
+        expect_close(
+            &logits_after_adding(1000.0)?,
+            &centred,
+            Tolerance::absolute(3e-3, "floats near 1,000 are coarser"),
+        )
+    }));
     trials.push(trial("tokens_that_the_model_cannot_read_are_refused", |gpu| {
         let model = Model::seeded(Config::new([67, 2, 64, 1])?);
         let network = Network::upload(gpu, &model, &|it| model.floats(it), Method::BEST)?;

@@ -28,6 +28,6 @@ extern "C" __global__ void __launch_bounds__(kBlockSize, 2)
   const auto store = [&](int row, float value) { out[row] = value; };
   with_weights(layer, [&](auto weights) {
     multiply_strips<kStripRows>(
-        weights, layer, input, [] {}, store);
+        whole_grid(), weights, layer, input, [] {}, store);
   });
 }

@@ -1,9 +1,11 @@
 // GPT-2's pass for new tokens, as kernels. The pieces are in the primitives, where days 99 and 100 use them too.
 #include <cuda100/decoder.cuh>
+#include <cuda100/overlap.cuh>
 
 using namespace primitives;
 
 constexpr int kBlockSize = kDecoderThreads;
+constexpr int kKeysPerTurn = kKeysInTurn;
 using primitives::kContract;
 using primitives::kExpand;
 using primitives::kFromHeads;
@@ -11,31 +13,36 @@ using primitives::kToLogits;
 using primitives::kToQkv;
 
 // A block for each row.
-extern "C" __global__ void embed(Model model, Batch batch) { embed_token(model, batch, blockIdx.x); }
+extern "C" __global__ void embed(Model model, Batch batch) {
+  let_next_launch_start();
+  embed_token(model, batch, row_of(batch, blockIdx.x));
+}
 
 // A block for each head, part and row.
-extern "C" __global__ void __launch_bounds__(kBlockSize) attend(Model model, Batch batch, int layer) {
-  attend_to_part(model, batch, layer, blockIdx.z, blockIdx.x, blockIdx.y);
+extern "C" __global__ void __launch_bounds__(kBlockSize, 4) attend(Model model, Batch batch, int layer) {
+  let_next_launch_start();
+  attend_to_part(model, batch, layer, row_of(batch, blockIdx.z), blockIdx.x, blockIdx.y, wait_for_earlier_launches);
 }
 
 // A block for each row.
 extern "C" __global__ void __launch_bounds__(kBlockSize)
     prepare(Model model, Batch batch, int product, int layer, float4* inputs) {
-  make_input(model, batch, product, layer, blockIdx.x, inputs + blockIdx.x * linear_of(model, product, layer).fours);
+  float4* input = inputs + blockIdx.x * model.table.fours;
+  make_input(model, batch, product, layer, row_of(batch, blockIdx.x), input, [] {});
 }
 
 // Any number of blocks, for a batch of one row.
 extern "C" __global__ void __launch_bounds__(kBlockSize, 2)
     multiply(Model model, Batch batch, int product, int layer, const float4* __restrict__ input) {
   const Linear linear = linear_of(model, product, layer);
-  const auto epilogue = [&](int col, float value) { store_output(model, batch, product, layer, 0, col, value); };
+  const Row row = row_of(batch, 0);
+  const auto no_prologue = [] {};
+  const auto epilogue = [&](int col, float value) { store_output(model, batch, product, layer, row, col, value); };
   with_weights(linear, [&](auto weights) {
     if (product == kContract) {
-      multiply_strips<strip_rows(kContract)>(
-          weights, linear, input, [] {}, epilogue);
+      multiply_strips<strip_rows(kContract)>(whole_grid(), weights, linear, input, no_prologue, epilogue);
     } else {
-      multiply_strips<strip_rows(kExpand)>(
-          weights, linear, input, [] {}, epilogue);
+      multiply_strips<strip_rows(kExpand)>(whole_grid(), weights, linear, input, no_prologue, epilogue);
     }
   });
 }
@@ -44,7 +51,8 @@ extern "C" __global__ void __launch_bounds__(kBlockSize, 2)
 template <int kProduct>
 __device__ void prepare_and_multiply(const Model& model, const Batch& batch, int layer) {
   extern __shared__ float4 input[];
-  fused_product<kProduct>(model, batch, layer, input, [] {});
+  let_next_launch_start();
+  fused_product<kProduct>(whole_grid(), model, batch, layer, row_of(batch, 0), input, wait_for_earlier_launches);
 }
 
 #define FUSED_KERNEL(name, kProduct)                                                                      \

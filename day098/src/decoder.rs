@@ -6,12 +6,18 @@ use gpu::{Buffer, Gpu, Scratch, Slice};
 use harness::{Result, ensure};
 use primitives::HEAD_SIZE;
 
-use crate::{kernels::Batch, passes::Pass, weights::Weights};
+use crate::{
+    kernels::{Batch, KEYS_PER_TURN},
+    passes::Pass,
+    weights::Weights,
+};
 
 /// Into which attention may cut a cache.
 const MOST_PARTS: usize = 16;
 /// Even a chip of one SM, as the emulator's is, gets its work in this many shares.
 const FEWEST_SHARES: usize = 4;
+/// Texts differ in length. With this many of attention's blocks to a share, the longest does not keep the rest waiting.
+const RAGGED_BLOCKS: usize = 12;
 
 #[derive(Clone, Copy)]
 pub struct Room {
@@ -134,12 +140,20 @@ impl Decoder {
             normalizers: normalizers.address(),
             cache: self.cache.ptr_mut().address(),
             rows: self.rows as i32,
-            most_parts: most_parts(&self.gpu, self.rows * self.config.heads()),
+            most_parts: most_parts(&self.gpu, self.rows, self.config.heads(), self.room.capacity),
             texts: self.room.texts as i32,
             capacity: self.room.capacity as i32,
         };
         let (gpu, scratch) = (&self.gpu, &mut self.scratch);
-        Pass { gpu, model: self.weights.model, batch, inputs, wants_logits: self.wants_logits, scratch }
+        Pass {
+            gpu,
+            model: self.weights.model,
+            batch,
+            inputs,
+            wants_logits: self.wants_logits,
+            overlaps: false,
+            scratch,
+        }
     }
 }
 
@@ -148,6 +162,7 @@ pub fn shares(gpu: &Gpu) -> usize {
     gpu.info().sm_count.max(FEWEST_SHARES)
 }
 
-pub(crate) fn most_parts(gpu: &Gpu, all_heads: usize) -> i32 {
-    (shares(gpu) / all_heads.max(1)).clamp(1, MOST_PARTS) as i32
+pub(crate) fn most_parts(gpu: &Gpu, rows: usize, heads: usize, capacity: usize) -> i32 {
+    let blocks = shares(gpu) * if rows > 1 { RAGGED_BLOCKS } else { 1 };
+    (blocks / (rows * heads).max(1)).min(capacity.div_ceil(KEYS_PER_TURN)).clamp(1, MOST_PARTS) as i32
 }

@@ -54,7 +54,8 @@ impl Ladder for Decoding {
     const STEPS: &[Step<Method>] = steps![
         epilogues = Method::launches(passes::epilogues),
         graph = Method::graph(passes::epilogues),
-        prologues = Method::graph(passes::prologues)
+        prologues = Method::graph(passes::prologues),
+        overlapped = Method::graph(passes::overlapped)
     ];
     const DATA: &[&str] = &["fp16", "int8", "fp32"];
     const SIZES: Sizes<Size> = Sizes {

@@ -28,8 +28,10 @@ pub struct Pass<'a> {
     pub gpu: &'a Gpu,
     pub(crate) model: Model,
     pub(crate) batch: Batch,
-    pub(crate) inputs: DeviceMut<f32>,
+    /// Room for a product's inputs: a row as wide as the stream's for each token.
+    pub inputs: DeviceMut<f32>,
     pub(crate) wants_logits: bool,
+    pub(crate) overlaps: bool,
     pub scratch: &'a mut Scratch,
 }
 
@@ -45,6 +47,11 @@ impl Pass<'_> {
             multiply(Product::Contract, layer)?;
         }
         if self.wants_logits { multiply(Product::ToLogits, 0) } else { Ok(()) }
+    }
+
+    /// Attention and the fused products may then start early. The pass's first launch never does.
+    pub fn overlapping(self) -> Self {
+        Pass { overlaps: true, ..self }
     }
 
     pub fn arguments(&self) -> (Model, Batch) {
@@ -73,7 +80,7 @@ impl Pass<'_> {
 
     /// Calls `alone` with each row in turn, as a batch of its own.
     pub fn row_by_row(&mut self, alone: impl Fn(&mut Pass) -> Result<()>) -> Result<()> {
-        let (all, most_parts) = (self.batch, most_parts(self.gpu, self.heads()));
+        let (all, most_parts) = (self.batch, most_parts(self.gpu, 1, self.heads(), self.batch.capacity as usize));
         (0..all.rows as usize).try_for_each(|row| {
             let tokens = DevicePtr::<i32>::at(all.tokens).offset(row).address();
             let places = DevicePtr::<[i32; 2]>::at(all.places).offset(row).address();
@@ -95,7 +102,11 @@ impl Pass<'_> {
     fn attend(&self, layer: usize) -> Result<()> {
         let grid = [self.heads(), self.batch.most_parts as usize, self.batch.rows as usize];
         // SAFETY: a pass keeps it in bounds.
-        unsafe { kernels::attend(self.gpu, Launch::new(grid, BLOCK_SIZE), self.model, self.batch, layer) }
+        unsafe { kernels::attend(self.gpu, self.early(Launch::new(grid, BLOCK_SIZE)), self.model, self.batch, layer) }
+    }
+
+    fn early(&self, launch: Launch<'static>) -> Launch<'static> {
+        if self.overlaps { launch.overlapping() } else { launch }
     }
 
     /// A layer's product is over too soon for a second block on an SM to help, but the logits' is not.
@@ -116,19 +127,24 @@ pub fn epilogues(decoder: &mut Decoder) -> Result<()> {
 }
 
 pub fn prologues(decoder: &mut Decoder) -> Result<()> {
-    decoder.pass().row_by_row(|pass| {
-        pass.run(|product, layer| {
-            let launch =
-                pass.launch_for(product).shared_bytes(pass.linear(product).fours as usize * size_of::<[f32; 4]>());
-            let kernel = match product {
-                Product::ToQkv => kernels::to_qkv,
-                Product::FromHeads => kernels::from_heads,
-                Product::Expand => kernels::expand,
-                Product::Contract => kernels::contract,
-                Product::ToLogits => kernels::to_logits,
-            };
-            // SAFETY: a pass keeps it in bounds, this one has a single row, and the shared memory holds its input.
-            unsafe { kernel(pass.gpu, launch, pass.model, pass.batch, layer) }
-        })
+    decoder.pass().row_by_row(fused)
+}
+
+pub fn overlapped(decoder: &mut Decoder) -> Result<()> {
+    decoder.pass().overlapping().row_by_row(fused)
+}
+
+fn fused(pass: &mut Pass) -> Result<()> {
+    pass.run(|product, layer| {
+        let launch = pass.launch_for(product).shared_bytes(pass.linear(product).fours as usize * size_of::<[f32; 4]>());
+        let kernel = match product {
+            Product::ToQkv => kernels::to_qkv,
+            Product::FromHeads => kernels::from_heads,
+            Product::Expand => kernels::expand,
+            Product::Contract => kernels::contract,
+            Product::ToLogits => kernels::to_logits,
+        };
+        // SAFETY: a pass keeps it in bounds, this one has a single row, and the shared memory holds its input.
+        unsafe { kernel(pass.gpu, pass.early(launch), pass.model, pass.batch, layer) }
     })
 }

@@ -4,7 +4,7 @@ use day098::{Decoder, Decoding};
 use gpu::{Gpu, Unsupported};
 use harness::{Lesson, Result, Steps, Stopwatch, Table, ensure, units};
 
-use crate::{OneKernel, early_loads, launch};
+use crate::{OneKernel, TURNS, launch, turns};
 
 pub const PHASES: [&str; 7] = ["embed", "to_qkv", "attend", "from_heads", "expand", "contract", "to_logits"];
 const IN_EACH_LAYER: usize = 5;
@@ -18,7 +18,7 @@ pub fn ticks(gpu: &Gpu, decoder: &mut Decoder) -> Result<[i64; PHASES.len()]> {
     let kinds: Vec<usize> = [0].into_iter().chain(in_layers).chain([PHASES.len() - 1]).collect();
     let mut stamps = gpu.alloc(kinds.len() + 1)?;
     // SAFETY: it has a single row, and there is a stamp before each phase and after the last.
-    unsafe { launch(&mut pass, true, stamps.ptr_mut()) }?;
+    unsafe { launch(&mut pass, TURNS, stamps.ptr_mut()) }?;
     let mut ticks = [0; PHASES.len()];
     stamps.download()?.windows(2).zip(kinds).for_each(|(pair, kind)| ticks[kind] += pair[1] - pair[0]);
     Ok(ticks)
@@ -27,7 +27,7 @@ pub fn ticks(gpu: &Gpu, decoder: &mut Decoder) -> Result<[i64; PHASES.len()]> {
 pub(crate) fn demonstrate(lesson: &mut Lesson) -> Result<()> {
     let gpu = &lesson.gpu();
     let Some(mut decoder) = Decoding::on_a_real_gpu(gpu, OneKernel::SIZES)? else { return Ok(()) };
-    let seconds = match Stopwatch::new(gpu)?.measure(&mut || early_loads(&mut decoder)) {
+    let seconds = match Stopwatch::new(gpu)?.measure(&mut || turns(&mut decoder)) {
         Err(error) if error.is::<Unsupported>() => return Ok(()),
         timing => timing?.seconds,
     };

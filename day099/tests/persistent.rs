@@ -10,10 +10,10 @@ fn main() -> ExitCode {
     trials.extend(each_step::<OneKernel>("more_heads_than_blocks", |gpu, step| {
         Prepared::<OneKernel>::at(gpu, [1, 3, 320, 1, 5])?.check(gpu, step).map(drop)
     }));
-    trials.push(trial("early_loads/repeats_its_bits_and_times_every_phase", |gpu| {
+    trials.push(trial("turns/repeats_its_bits_and_times_every_phase", |gpu| {
         let prepared = Prepared::<OneKernel>::at(gpu, [1, 200, 64, 2, 9])?;
         let after = |step: Step<Method>| prepared.check(gpu, step).map(|Decoding { decoder, .. }| decoder);
-        let mut decoder = after(OneKernel::STEPS[2])?;
+        let mut decoder = after(OneKernel::STEPS[3])?;
         let logits = decoder.download_logits()?;
         ensure!(phases::ticks(gpu, &mut decoder)?.iter().all(|&ticks| ticks > 0));
         ensure!(decoder.download_logits()? == logits, "a second pass gave other bits");

@@ -34,8 +34,9 @@ extern "C" __global__ void __launch_bounds__(kBlockSize)
   });
   const float total = total_for_lane(sums);
   const int token = first_token + lane_index() / kWarpOutputs, output = first_output + lane_index() % kWarpOutputs;
-  if (token < batch.rows && output < linear.rows)
-    store_output(model, batch, product, layer, token, output, total * linear.scales[output] + linear.biases[output]);
+  if (token >= batch.rows || output >= linear.rows) return;
+  const float value = total * linear.scales[output] + linear.biases[output];
+  store_output(model, batch, product, layer, row_of(batch, token), output, value);
 }
 
 constexpr int kRecentTokens = 8;

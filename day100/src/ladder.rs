@@ -19,7 +19,7 @@ impl Steps for Batches {
     type Problem = Decoding;
 
     const STEPS: &[Step<Method>] = steps![
-        one_by_one = Method::graph(passes::prologues),
+        one_by_one = Method::graph(passes::overlapped),
         eight_tokens = Method::graph(products::eight_tokens),
         tensor_cores = Method { is_rough: true, ..Method::graph(products::tensor_cores) }
     ];

@@ -123,8 +123,8 @@ impl Writer {
         }
         let gpu = &self.gpu.clone();
         let pass = match rows {
-            1 if self.plan.is_persistent => return self.pass_and_draw(day099::early_loads, sampling),
-            1 => day098::passes::prologues,
+            1 if self.plan.is_persistent => return self.pass_and_draw(day099::turns, sampling),
+            1 => day098::passes::overlapped,
             _ => self.plan.for_many_tokens(),
         };
         self.pass_and_draw(pass, sampling)?;

@@ -10,7 +10,7 @@ use gpt2::{
     Config, Model,
     reference::{Reference, Run},
 };
-use gpu::Gpu;
+use gpu::{Checking, Gpu};
 use harness::{Prepared, Result, Steps, ensure};
 use testkit::trial;
 
@@ -26,8 +26,9 @@ fn main() -> ExitCode {
             Prepared::<Batches>::at(gpu, [17, 3, 64, 1, 9])?.check(gpu, step).map(drop)
         }));
     }
-    trials.push(trial("tensor_cores/more_turns_than_warps", |gpu| {
-        Prepared::<Batches>::at(gpu, [1, 1, 448, 1, 9])?.check(gpu, Batches::STEPS[2]).map(drop)
+    trials.push(trial("tensor_cores/a_model_wider_than_a_strip", |gpu| {
+        gpu.set_checking(Checking::Once);
+        Prepared::<Batches>::at(gpu, [1, 1, 832, 1, 9])?.check(gpu, Batches::STEPS[2]).map(drop)
     }));
     trials.push(trial("the_program/writes_the_references_tokens_until_each_text_ends", |gpu| {
         let mut model = Model::seeded(Config::new([VOCABULARY, 6, 64, 1])?);

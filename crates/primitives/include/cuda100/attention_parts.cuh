@@ -1,6 +1,7 @@
 // Attention over parts of the keys. Each part gives a query an answer of its own, with the Normalizer of its scores.
 #pragma once
 
+#include "approximations.cuh"
 #include "attention_tiles.cuh"
 #include "normalizer.cuh"
 
@@ -15,22 +16,32 @@ struct MergedAnswer {
 // The first part's are at `answers` and `normalizers`, and each later part's are `rows` further on.
 __device__ inline MergedAnswer merge_answers(const HeadRow* answers, const Normalizer* normalizers, int parts, int rows,
                                              int vector) {
+  constexpr int kInFlight = 8;
   Normalizer all = no_logits();
   float sums[kVectorWidth] = {};
-#pragma unroll 8
-  for (int part = 0; part < parts; ++part) {
-    const Normalizer theirs = normalizers[part * rows];
-    float answer[kVectorWidth];
-    unpack<1>(answers[part * rows].vectors + vector, answer);
-
-    const float maximum = fmaxf(all.maximum, theirs.maximum), weight = rescaled(theirs, maximum).sum;
-    scale(sums, __expf(all.maximum - maximum));
-    all = rescaled(all, maximum);
-    all.sum += weight;
+  for (int first = 0; first < parts; first += kInFlight) {
+    Normalizer theirs[kInFlight];
+    float answer[kInFlight][kVectorWidth] = {}, maximum = all.maximum;
 #pragma unroll
-    for (int i = 0; i < kVectorWidth; ++i) sums[i] += weight * answer[i];
+    for (int i = 0; i < kInFlight; ++i) {
+      const int part = first + i;
+      theirs[i] = no_logits();  // So a part past the last weighs nothing.
+      if (part < parts)
+        theirs[i] = normalizers[part * rows], unpack<1>(answers[part * rows].vectors + vector, answer[i]);
+      maximum = fmaxf(maximum, theirs[i].maximum);
+    }
+    const float correction = bare_exp(all.maximum - maximum);
+    scale(sums, correction);
+    all = {maximum, all.sum * correction};
+#pragma unroll
+    for (int i = 0; i < kInFlight; ++i) {
+      const float weight = theirs[i].sum * bare_exp(theirs[i].maximum - maximum);
+      all.sum += weight;
+#pragma unroll
+      for (int j = 0; j < kVectorWidth; ++j) sums[j] += weight * answer[i][j];
+    }
   }
-  scale(sums, 1 / all.sum);
+  scale(sums, bare_reciprocal(all.sum));
   return {make_float4(sums[0], sums[1], sums[2], sums[3]), all};
 }
 

@@ -43,8 +43,9 @@ __device__ void attend_to_keys(float4 query, int first_key, int end_key, ReadKey
       scores[i] = first + i * kQueryTeams + team < end_key ? score : minus_infinity();
     }
     const float maximum = fmaxf(seen.maximum, thread_reduce(scores, Max()));
-    scale(sums, __expf(seen.maximum - maximum));
-    seen = rescaled(seen, maximum);
+    const float correction = bare_exp(seen.maximum - maximum);
+    scale(sums, correction);
+    seen = {maximum, seen.sum * correction};
 #pragma unroll
     for (int i = 0; i < kKeysInFlight; ++i) {
       const float weight = bare_exp(scores[i] - maximum);
@@ -53,7 +54,7 @@ __device__ void attend_to_keys(float4 query, int first_key, int end_key, ReadKey
       for (int j = 0; j < kVectorWidth; ++j) sums[j] += weight * values[i][j];
     }
   }
-  scale(sums, seen.sum > 0 ? 1 / seen.sum : 0);  // A team may have had no key.
+  scale(sums, seen.sum > 0 ? bare_reciprocal(seen.sum) : 0);  // A team may have had no key.
   pack<1>(sums, team_answers[team].vectors + vector);
   if (vector == 0) team_normalizers[team] = seen;
   __syncthreads();  // Every team's answer is written before the first team merges them.

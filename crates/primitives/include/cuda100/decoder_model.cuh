@@ -33,6 +33,16 @@ struct Batch {
   int texts, capacity;
 };
 
+// One of those rows, with its place. Read that first: a load that waits for another doubles a kernel's latency.
+struct Row {
+  int index, text, position;
+};
+
+__device__ inline Row row_of(const Batch& batch, int index) {
+  const int2 place = batch.places[index];
+  return {index, place.x, place.y};
+}
+
 __device__ inline Linear linear_of(const Model& model, int product, int layer) {
   if (product == kToLogits) return model.table;
   Linear linear = model.to_qkv;

@@ -45,11 +45,13 @@ struct Strip {
     }
   }
 
+  // A whole strip needs no guard. With no branch between them, all its loads of `input` can start at once.
+  template <bool kIsWhole>
   __device__ void add_products(const float4* input, const Linear& layer, int left, float* sums) const {
     const int first = left + lane_index();
 #pragma unroll
     for (int p = 0; p < kPieces; ++p) {
-      if (p * kWarpSize >= layer.fours - first) break;
+      if (!kIsWhole && p * kWarpSize >= layer.fours - first) break;
       const float4 x = (input + first)[p * kWarpSize];
 #pragma unroll
       for (int r = 0; r < kRows; ++r) sums[r] += dot(widened(pieces[p][r]), x);
@@ -57,33 +59,45 @@ struct Strip {
   }
 };
 
-// The whole grid calls this. Its warps take kRows rows at a time, and hand each output to `store(row, value)`.
+// The blocks that share a job, and this one's number among them.
+struct Crew {
+  int block, blocks;
+};
+
+__device__ inline Crew whole_grid() { return {int(blockIdx.x), int(gridDim.x)}; }
+
+// The whole crew calls this. Its warps take kRows rows at a time, and hand each output to `store(row, value)`.
 // `prepare()` is called once, after the first weights have been asked for and before `input` is read.
 template <int kRows, class Four, class Prepare, class Store>
-__device__ void multiply_strips(const Four* weights, const Linear& layer, const float4* input, Prepare prepare,
-                                Store store) {
+__device__ void multiply_strips(Crew crew, const Four* weights, const Linear& layer, const float4* input,
+                                Prepare prepare, Store store) {
   // At most 48 registers for each lane. With halves or bytes, four rows of 768 or one of 3,072 are a single strip.
-  // Without the zeros, a caller's loop would have to keep every strip from one iteration to the next.
   Strip<Four, kRows, (sizeof(Four) > 8 ? 12 : 24) / kRows> strip = {};
+  // Neighbouring strips go to different blocks, so that a small layer is spread over all of them.
+  int top = (warp_index() * crew.blocks + crew.block) * kRows, left = 0;
   float scale = 0, bias = 0;
-  const auto load = [&](int top, int left) {
+  const auto load = [&] {
     strip.load(weights, layer, top, left);
     const int own_row = min(top + lane_index() % kRows, layer.rows - 1);
     if (left == 0) scale = layer.scales[own_row], bias = layer.biases[own_row];
   };
-  // Neighbouring strips go to different blocks, so that a small layer is spread over every SM.
-  const int first = (warp_index() * gridDim.x + blockIdx.x) * kRows,
-            stride = blockDim.x / kWarpSize * gridDim.x * kRows;
-  if (first < layer.rows) load(first, 0);
+  if (top < layer.rows) load();
   prepare();
-  for (int top = first; top < layer.rows; top += stride) {
-    float sums[kRows] = {};
-    for (int left = 0; left < layer.fours; left += strip.kFours) {
-      if (top > first || left > 0) load(top, left);
-      strip.add_products(input, layer, left, sums);
+  float sums[kRows] = {};
+  while (top < layer.rows) {
+    if (left + strip.kFours <= layer.fours) {
+      strip.template add_products<true>(input, layer, left, sums);
+    } else {
+      strip.template add_products<false>(input, layer, left, sums);
     }
-    const float total = total_for_lane(sums);
-    if (lane_index() < kRows && top + lane_index() < layer.rows) store(top + lane_index(), total * scale + bias);
+    left += strip.kFours;
+    if (left >= layer.fours) {
+      const float total = total_for_lane(sums);
+      if (lane_index() < kRows && top + lane_index() < layer.rows) store(top + lane_index(), total * scale + bias);
+      for (float& sum : sums) sum = 0;
+      top += blockDim.x / kWarpSize * crew.blocks * kRows, left = 0;
+    }
+    if (top < layer.rows) load();
   }
 }
 

@@ -20,7 +20,7 @@ struct Linear {
   int bytes_in_four;
 };
 
-// Four neighbours in a row, which one instruction loads, are a float4, these, or a char4.
+// Four neighbours in a row, which one instruction loads, are a float4, these, or a FourBytes.
 struct alignas(8) FourHalves {
   unsigned front, back;  // nvcc would load two `half2`s one at a time.
 };
@@ -31,7 +31,20 @@ __device__ inline float4 widened(FourHalves four) {
   return make_float4(front.x, front.y, back.x, back.y);
 }
 __device__ inline float4 widened(float4 four) { return four; }
-__device__ inline float4 widened(char4 four) { return make_float4(four.x, four.y, four.z, four.w); }
+
+struct FourBytes {
+  unsigned all;  // Each is signed.
+};
+
+// Converting an integer is slow. But a float near 2^23 counts in ones, so a byte can be put straight into its low bits.
+__device__ inline float4 widened(FourBytes four) {
+  const unsigned raised = four.all ^ 0x80808080;  // Each byte plus 128, which is never negative.
+  constexpr unsigned kTwoToThe23 = 0x4b000000;
+  const auto one = [&](int i) {
+    return __uint_as_float(__byte_perm(raised, kTwoToThe23, 0x7650 + i)) - (8388608 + 128);
+  };
+  return make_float4(one(0), one(1), one(2), one(3));
+}
 
 // Calls `visit` with the layer's weights, as a pointer of their own type. So it is compiled once for each precision.
 template <class Visit>
@@ -41,7 +54,7 @@ __device__ void with_weights(const Linear& layer, Visit visit) {
   } else if (layer.precision == kFp16) {
     visit(static_cast<const FourHalves*>(layer.weights));
   } else {
-    visit(static_cast<const char4*>(layer.weights));
+    visit(static_cast<const FourBytes*>(layer.weights));
   }
 }
 
