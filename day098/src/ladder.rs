@@ -63,7 +63,7 @@ impl Ladder for Decoding {
         nano: [1, 128, 768, 1, 4001],
         card: [1, 512, 768, 12, VOCABULARY],
         sweep: &[[1, 8, 768, 12, VOCABULARY], [1, 1024, 768, 12, VOCABULARY], [1, 301, 1280, 4, VOCABULARY]],
-        trials: &[[1, 1, 64, 1, 1], [2, 65, 128, 2, 67]],
+        trials: &[[1, 1, 64, 1, 1], [2, 65, 64, 2, 67]],
     };
 
     /// In fp16, for texts that all have the full length.

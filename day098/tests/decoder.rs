@@ -7,13 +7,16 @@ use gpt2::{
     reference::{Reference, Run},
 };
 use gpu::{Checking, Graph};
-use harness::{Output, Prepared, Tolerance, ensure};
+use harness::{Ladder, Output, Prepared, Tolerance, ensure};
 use testkit::{each_step, on_emulator, trial};
 
 fn main() -> ExitCode {
     let mut trials = testkit::ladder_trials::<Decoding>();
     trials.extend(each_step::<Decoding>("a_cache_in_parts_of_several_turns", |gpu, step| {
         Prepared::<Decoding>::at(gpu, [1, 300, 64, 1, 5])?.check(gpu, step).map(drop)
+    }));
+    trials.push(trial("overlapped/several_texts_heads_and_layers", |gpu| {
+        Prepared::<Decoding>::at(gpu, [2, 65, 128, 2, 67])?.check(gpu, Decoding::STEPS[3]).map(drop)
     }));
     trials.push(on_emulator("prologues/a_model_wider_than_a_block_of_float4s", |gpu| {
         gpu.set_checking(Checking::Once);

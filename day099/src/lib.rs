@@ -60,11 +60,7 @@ impl Steps for OneKernel {
         early_loads = Method::launches(early_loads),
         turns = Method::launches(turns)
     ];
-    const SIZES: Sizes<Size> = Sizes {
-        emulator: [1, 100, 128, 1, 301],
-        trials: &[[1, 1, 64, 1, 1], [2, 65, 64, 2, 67]],
-        ..<Decoding as Ladder>::SIZES
-    };
+    const SIZES: Sizes<Size> = Sizes { emulator: [1, 100, 128, 1, 301], ..<Decoding as Ladder>::SIZES };
 
     fn demonstrate(lesson: &mut Lesson) -> Result<()> {
         phases::demonstrate(lesson)

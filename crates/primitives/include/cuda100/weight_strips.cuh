@@ -45,16 +45,18 @@ struct Strip {
     }
   }
 
-  // A whole strip needs no guard. With no branch between them, all its loads of `input` can start at once.
-  template <bool kIsWhole>
   __device__ void add_products(const float4* input, const Linear& layer, int left, float* sums) const {
     const int first = left + lane_index();
 #pragma unroll
     for (int p = 0; p < kPieces; ++p) {
-      if (!kIsWhole && p * kWarpSize >= layer.fours - first) break;
-      const float4 x = (input + first)[p * kWarpSize];
+      float4 x = {};  // With zeros in place of a `break`, all the loads of x can start at once.
+      if (p * kWarpSize < layer.fours - first) x = (input + first)[p * kWarpSize];
 #pragma unroll
-      for (int r = 0; r < kRows; ++r) sums[r] += dot(widened(pieces[p][r]), x);
+      for (int r = 0; r < kRows; ++r) {
+        const float4 w = widened(pieces[p][r]);
+        sums[r] =
+            sums[r] + w.x * x.x + w.y * x.y + w.z * x.z + w.w * x.w;  // Four multiply-adds, and no other addition.
+      }
     }
   }
 };
@@ -85,11 +87,7 @@ __device__ void multiply_strips(Crew crew, const Four* weights, const Linear& la
   prepare();
   float sums[kRows] = {};
   while (top < layer.rows) {
-    if (left + strip.kFours <= layer.fours) {
-      strip.template add_products<true>(input, layer, left, sums);
-    } else {
-      strip.template add_products<false>(input, layer, left, sums);
-    }
+    strip.add_products(input, layer, left, sums);
     left += strip.kFours;
     if (left >= layer.fours) {
       const float total = total_for_lane(sums);
