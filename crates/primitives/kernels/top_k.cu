@@ -169,6 +169,7 @@ struct TopKPlan {
   int cols;
   int k;
   int parts;
+  int part_pitch;  // Between the best of one part and of the next. It is k or more.
   int in_pitch;
   int values_pitch;
   int columns_pitch;
@@ -214,14 +215,18 @@ extern "C" __global__ void __launch_bounds__(kSelectingThreads)
     block_per_part(const float* in, float* values, int* columns, TopKPlan plan, float* part_values, int* part_columns,
                    unsigned* counters) {
   __shared__ Shortlist list;
-  const int row = blockIdx.x, part = blockIdx.y, candidates = plan.parts * plan.k;
+  const int row = blockIdx.x, part = blockIdx.y, candidates = plan.parts * plan.part_pitch;
   const Selection whole = whole_row(in, values, columns, row, plan);
   Selection selection = whole;
   if (plan.parts > 1) {
     part_values += row * candidates, part_columns += row * candidates;
     const int narrow = plan.cols / plan.parts, wider = plan.cols % plan.parts, first = part * narrow + min(part, wider);
-    selection = {whole.values + first,        nullptr, first, narrow + (part < wider), part_values + part * plan.k,
-                 part_columns + part * plan.k};
+    float* own_values = part_values + part * plan.part_pitch;
+    int* own_columns = part_columns + part * plan.part_pitch;
+    selection = {whole.values + first, nullptr, first, narrow + (part < wider), own_values, own_columns};
+    // The first part's k values all rank above this padding.
+    if (threadIdx.x >= plan.k && threadIdx.x < plan.part_pitch)
+      own_values[threadIdx.x] = from_key(0), own_columns[threadIdx.x] = 0;
   }
 #pragma unroll 1
   for (bool is_part = plan.parts > 1;; is_part = false) {

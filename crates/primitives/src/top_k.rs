@@ -27,12 +27,13 @@ pub fn top_k(
         return Ok(());
     }
     let sms = gpu.info().sm_count;
-    let parts = parts_per_row([rows, cols], k, sms);
+    let (parts, part_pitch) = (parts_per_row([rows, cols], k, sms), part_pitch(k));
     let plan = TopKPlan {
         rows: rows.try_into()?,
         cols: cols.try_into()?,
         k: k.try_into()?,
         parts: parts.try_into()?,
+        part_pitch: part_pitch.try_into()?,
         in_pitch: input.pitch().try_into()?,
         values_pitch: values.pitch().try_into()?,
         columns_pitch: columns.pitch().try_into()?,
@@ -54,7 +55,7 @@ pub fn top_k(
     let split_rows = if parts > 1 { rows } else { 0 };
     // SAFETY: every block of a split row calls `is_last_block`, which leaves that row's counter at 0.
     let ([part_values, part_columns], counters) =
-        unsafe { scratch.take_with_counters::<f32, 2>([split_rows * parts * k; 2], split_rows) }?;
+        unsafe { scratch.take_with_counters::<f32, 2>([split_rows * parts * part_pitch; 2], split_rows) }?;
     let launch = Launch::new([rows, parts], SELECTING_THREADS);
     // SAFETY: the plan holds the views' shapes and pitches, and each part has at least k values and room for its best.
     unsafe {
@@ -79,4 +80,14 @@ fn parts_per_row([rows, cols]: [usize; 2], k: usize, sms: usize) -> usize {
     }
     let to_fill_the_chip = (2 * sms / rows).max((8 * sms / rows).min(cols / 32_768));
     to_fill_the_chip.min(cols.div_ceil(4096)).min((cols / (2 * k)).isqrt()).max(1)
+}
+
+/// Each part's best come first, and the merging deals them round 256 slots. At a pitch such as 128 they would crowd into
+/// a few of those. A pitch near a golden section of 256 spreads them evenly, however many parts there are.
+fn part_pitch(k: usize) -> usize {
+    match k {
+        ..=56 => k,
+        57..=99 => 99,
+        _ => 159,
+    }
 }

@@ -27,7 +27,7 @@ const DATA: [(&str, Data); 7] = [
 ];
 
 /// On a chip of one SM: a thread for each value, a warp for each row, a block, and several. Each has its k.
-const CASES: [([usize; 2], usize); 10] = [
+const CASES: [([usize; 2], usize); 11] = [
     ([1, 1], 1),
     ([53, 10], 5),
     ([2, 128], 128),
@@ -38,10 +38,17 @@ const CASES: [([usize; 2], usize); 10] = [
     ([2, 1025], 128),
     ([1, 9001], 50),
     ([1, 16_385], 128),
+    ([1, 16_385], 64),
 ];
 
-const LARGE: [([usize; 2], usize); 5] =
-    [([30_011, 30], 4), ([2003, 1000], 50), ([300, 4099], 128), ([8, 50_257], 50), ([1, 2_000_003], 100)];
+const LARGE: [([usize; 2], usize); 6] = [
+    ([30_011, 30], 4),
+    ([2003, 1000], 50),
+    ([300, 4099], 128),
+    ([8, 50_257], 50),
+    ([2, 128_256], 64),
+    ([1, 2_000_003], 100),
+];
 
 fn main() -> ExitCode {
     let mut trials = Vec::new();

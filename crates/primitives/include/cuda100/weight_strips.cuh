@@ -54,8 +54,7 @@ struct Strip {
 #pragma unroll
       for (int r = 0; r < kRows; ++r) {
         const float4 w = widened(pieces[p][r]);
-        sums[r] =
-            sums[r] + w.x * x.x + w.y * x.y + w.z * x.z + w.w * x.w;  // Four multiply-adds, and no other addition.
+        sums[r] = sums[r] + w.x * x.x + w.y * x.y + w.z * x.z + w.w * x.w;  // `+=` would cost a fifth instruction.
       }
     }
   }
