@@ -16,6 +16,8 @@ gpu::kernels!("layernorm_backward");
 const SHARED_BLOCK_SIZE: usize = 128;
 /// With fewer rows to a team, the partial sums would be about as large as the matrix.
 const FEWEST_ROWS: usize = 4;
+/// From this many teams to an SM, their partial sums are too many and too narrow for one launch to add up quickly.
+const CROWD: usize = 64;
 
 /// What the backward pass reads.
 #[derive(Clone, Copy)]
@@ -106,12 +108,18 @@ fn walk_down_rows(gpu: &Gpu, holds_vectors: bool, given: Given, d: Gradients, sc
     let resident = sms * (THREADS_PER_SM / (team * teams));
     let blocks = one_row_each.div_ceil(FEWEST_ROWS).clamp(one_row_each.min(sms), resident);
 
-    let [partials] = scratch.take([blocks * teams * 2 * cols])?;
+    let [partials, by_team] = scratch.take([blocks * teams * 2 * cols, teams * 2 * cols])?;
     let (launch, d_skip) = (Launch::new(blocks, block), given.d_skip_or_null());
     // SAFETY: the kernel guards both axes, and moves float4s only if the rows are made of them. Each team has a row of
     // `partials`.
     unsafe { kernel(gpu, launch, input, weight, d_out, d_skip, d.input, &mut *partials, rows, cols) }?;
-    add_partials(gpu, partials, d.weight, d.bias)
+    if blocks * teams < CROWD * sms {
+        return add_partials(gpu, partials, d.weight, d.bias);
+    }
+    // Each block's rows of `partials` count as one long row, so that many blocks can share the adding.
+    let [front, back] = by_team.split_mut([teams * cols; 2])?;
+    add_partials(gpu, partials, front, back)?;
+    add_partials(gpu, by_team, d.weight, d.bias)
 }
 
 fn add_partials(gpu: &Gpu, partials: &Slice<f32>, d_weight: &mut Slice<f32>, d_bias: &mut Slice<f32>) -> Result<()> {
