@@ -7,7 +7,7 @@ use framed::{DENSE, Frame, Framed, PADDED, RAGGED, SHIFTED};
 use gpu::{Gpu, Scratch};
 use harness::{Output, Result, Source, ensure};
 use problems::rows::{Rows, best_of, bits};
-use testkit::{on_gpu, trial};
+use testkit::{on_emulator, on_gpu, trial};
 
 /// With the highest and the lowest of all keys.
 const SPECIAL: [f32; 8] =
@@ -65,6 +65,18 @@ fn main() -> ExitCode {
         gpu.pretend_to_have_sms(3);
         let cases = [([30, 11], 3), ([19, 100], 7), ([2, 300], 7), ([2, 16_400], 7), ([0, 9], 2), ([3, 9], 0)];
         cases.into_iter().try_for_each(|case| check(gpu, case, DATA[0].1, [RAGGED, PADDED, SHIFTED]))
+    }));
+    trials.push(on_emulator("the_merging_of_parts_takes_one_round_at_any_k", |gpu| {
+        gpu.pretend_to_have_sms(132);
+        let barriers = |k| {
+            check(gpu, ([1, 50_257], k), DATA[0].1, [DENSE; 3])
+                .map(|()| gpu.take_profile().map(|it| it.totals().barriers))
+        };
+        let fewest = barriers(50)?;
+        for k in [64, 96, 128] {
+            ensure!(fewest.is_some() && barriers(k)? == fewest, "k = {k}");
+        }
+        Ok(())
     }));
     trials.push(trial("too_large_a_k_is_refused", |gpu| {
         for case in [([1, 10], 11), ([1, 1000], 129)] {
