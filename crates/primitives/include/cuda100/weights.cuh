@@ -37,7 +37,7 @@ struct FourBytes {
 };
 
 // Converting an integer is slow. But a float near 2^23 counts in ones, so a byte can be put straight into its low bits.
-__device__ inline float4 widened(FourBytes four) {
+__device__ inline float4 bytes_as_floats(FourBytes four) {
   const unsigned raised = four.all ^ 0x80808080;  // Each byte plus 128, which is never negative.
   constexpr unsigned kTwoToThe23 = 0x4b000000;
   const auto one = [&](int i) {
@@ -45,6 +45,7 @@ __device__ inline float4 widened(FourBytes four) {
   };
   return make_float4(one(0), one(1), one(2), one(3));
 }
+__device__ inline float4 widened(FourBytes four) { return bytes_as_floats(four); }
 
 // Calls `visit` with the layer's weights, as a pointer of their own type. So it is compiled once for each precision.
 template <class Visit>
