@@ -28,8 +28,8 @@ const GXX: &str = "GXX_7";
 const CURE: &str = "needs the Nano's toolchain; run .ci/old-toolchain.sh";
 /// The driver functions that are no newer than CUDA 10.2, by the version column of HIPIFY's table of the driver API.
 const DRIVER_FUNCTIONS: &str = include_str!("cuda-10.2-driver-symbols.txt");
-/// This is looked up only on a chip that has a copy engine.
-const NEVER_ON_A_NANO: &str = "cuTensorMapEncodeTiled";
+/// These are looked up only from `sm_90` on.
+const NEVER_ON_A_NANO: [&str; 2] = ["cuTensorMapEncodeTiled", "cuLaunchKernelEx"];
 
 fn main() -> ExitCode {
     let mut trials = vec![
@@ -67,7 +67,7 @@ fn functions(prefix: &str, files: &[PathBuf]) -> Result<BTreeSet<String>> {
             // cuBLASLt is another library, which is not loaded on a Nano.
             let is_named_so =
                 rest.starts_with(char::is_uppercase) && rest.chars().nth(1).is_some_and(char::is_lowercase);
-            is_named_so && !rest.starts_with("Lt") && *word != NEVER_ON_A_NANO
+            is_named_so && !rest.starts_with("Lt") && !NEVER_ON_A_NANO.contains(word)
         };
         names.extend(words.filter(is_function).filter(|word| !word.ends_with("_t")).map(String::from));
     }

@@ -38,7 +38,8 @@ __device__ void attend_to_part(const Model& model, const Batch& batch, int layer
                                Wait wait) {
   const CacheParts parts(row.position + 1, batch.most_parts);
   if (part >= parts.count) return;
-  const int heads = model.width / kHeadSize, vector = own_vector(), at = (part * batch.rows + row.index) * heads + head;
+  int heads = model.width / kHeadSize, vector = own_vector();  // With `const`, the Nano's g++ 7 would crash below.
+  const int at = (part * batch.rows + row.index) * heads + head;
   const auto store = [&](MergedAnswer merged) {
     batch.answers[at].vectors[vector] = merged.answer;
     if (vector == 0) batch.normalizers[at] = merged.normalizer;
