@@ -73,6 +73,7 @@ template <int kRows, class Four, class Prepare, class Store>
 __device__ void multiply_strips(Crew crew, const Four* weights, const Linear& layer, const float4* input,
                                 Prepare prepare, Store store) {
   // At most 48 registers for each lane. With halves or bytes, four rows of 768 or one of 3,072 are a single strip.
+  // It starts as zeros, since a piece past the end of a row is never loaded, and is still multiplied by 0.
   Strip<Four, kRows, (sizeof(Four) > 8 ? 12 : 24) / kRows> strip = {};
   // Neighbouring strips go to different blocks, so that a small layer is spread over all of them.
   int top = (warp_index() * crew.blocks + crew.block) * kRows, left = 0;
