@@ -1,4 +1,6 @@
 // A convolution layer, as a matrix product with a row for each pixel of `out` and a column for each filter.
+#include <cuda100/gemm_slices.cuh>
+
 #include "convolution.cuh"
 
 // The top left corner of an output pixel's window. Near an edge, it lies outside the image.
@@ -77,14 +79,16 @@ __device__ unsigned outside_bits(Window window, const Geometry& layer) {
 
 // Fills the stages of a product with tiles of `patches`, which it gathers from `in`. In each stage a thread copies
 // every 8th term of every 16th row, so eight neighbours read neighbouring channels of one pixel.
+template <class Tile>
 class PatchFeed {
-  static constexpr int kTermStep = 8, kOwnTerms = TallTile::kDepth / kTermStep;
-  static constexpr int kRowStep = kTallThreads / kTermStep, kOwnRows = kPixelsPerTile / kRowStep;
-  using StageRows = float[TallTile::kDepth][kPixelsPerTile + kVectorWidth];
+  static constexpr int kTermStep = 8, kOwnTerms = Tile::kDepth / kTermStep;
+  static constexpr int kRowStep = Tile::kThreads / kTermStep, kOwnRows = Tile::kRows / kRowStep;
+  using StageRows = float[Tile::kDepth][Tile::kRows + kVectorWidth];
 
  public:
   // A thread's rows never change, so it works out their windows once. A row past the last repeats the last.
-  __device__ PatchFeed(const float* in, const Geometry& layer, int first_pixel) : in_(in), layer_(layer) {
+  __device__ PatchFeed(const float* in, const Geometry& layer, int first_pixel, int first_term)
+      : in_(in), layer_(layer), first_term_(first_term) {
 #pragma unroll
     for (int r = 0; r < kOwnRows; ++r) {
       const Window window(min(first_pixel + row(r), layer.pixels() - 1), layer);
@@ -125,32 +129,38 @@ class PatchFeed {
 
   const float* in_;
   Geometry layer_;
-  int first_term_ = 0;
+  int first_term_;
   int offsets_[kOwnRows];
   unsigned outside_[kOwnRows];
   Transfer<1> transfers_[kOwnTerms][kOwnRows];
 };
 
-// A block for each tile of `out`. kAligned promises that the filters are a multiple of 4.
-template <bool kAligned>
-__device__ void multiply_patches(const float* in, const float* weights, float* out, const Geometry& layer) {
-  const int filters = layer.filters;
-  const Place corner = block_corner<TallTile>(filters);
-  const PatchFeed patches(in, layer, corner.row);
-  const auto from_weights =
-      feed_across_lines<TallTile, kFiltersPerTile, kAligned>(weights, filters, corner.col, filters);
-  const Sums<TallTile> sums = multiply_feeds<TallTile>(patches, from_weights, layer.terms());
+// A block for each tile of `out`. kAligned promises that the filters are a multiple of 4. blockIdx.y picks a slice of
+// the sums, and each slice has an `out` of its own.
+template <class Tile, bool kAligned>
+__device__ void multiply_patches(const float* in, const float* weights, float* out, Geometry layer, int slice_terms) {
+  const int filters = layer.filters, first = blockIdx.y * slice_terms;
+  weights += first * filters, out += blockIdx.y * layer.pixels() * filters;
+  const Place corner = block_corner<Tile>(filters);
+  const PatchFeed<Tile> patches(in, layer, corner.row, first);
+  const auto from_weights = feed_across_lines<Tile, Tile::kCols, kAligned>(weights, filters, corner.col, filters);
+  const Sums<Tile> sums = multiply_feeds<Tile>(patches, from_weights, min(slice_terms, layer.terms() - first));
   sums.for_each_run(layer.pixels(), filters, StoreRun<kAligned>{out, filters});
 }
 
-extern "C" __global__ void __launch_bounds__(kTallThreads, 3)
-    implicit_gemm(const float* __restrict__ in, const float* __restrict__ weights, float* __restrict__ out,
-                  Geometry layer) {
-  multiply_patches<true>(in, weights, out, layer);
-}
+#define KERNEL(name, Tile, kAligned, blocks_per_sm)                                                                  \
+  extern "C" __global__ void __launch_bounds__(kTallThreads, blocks_per_sm)                                          \
+      name(const float* __restrict__ in, const float* __restrict__ weights, float* __restrict__ out, Geometry layer, \
+           int slice_terms) {                                                                                        \
+    multiply_patches<Tile, kAligned>(in, weights, out, layer, slice_terms);                                          \
+  }
+KERNEL(implicit_gemm, TallTile, true, 3)
+KERNEL(implicit_gemm_unaligned, TallTile, false, 3)
+KERNEL(small_tiles, SmallTile, true, 5)
+KERNEL(small_tiles_unaligned, SmallTile, false, 5)
 
-extern "C" __global__ void __launch_bounds__(kTallThreads, 3)
-    implicit_gemm_unaligned(const float* __restrict__ in, const float* __restrict__ weights, float* __restrict__ out,
-                            Geometry layer) {
-  multiply_patches<false>(in, weights, out, layer);
+// Adds up the slices, each of `count` floats, always in the same order.
+extern "C" __global__ void add_slices(const float* __restrict__ slices, float* __restrict__ out, int count,
+                                      int slice_count) {
+  for_each_total<kBlockSize, 1>(slices, count, slice_count, [&](int index, float total) { out[index] = total; });
 }

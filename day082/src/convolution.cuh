@@ -18,6 +18,9 @@ struct Geometry {
 constexpr int kBlockSize = 256;
 
 // Day 44's loop, on a tile that is tall, since a layer has far more pixels than filters.
-constexpr int kPixelsPerTile = 128, kFiltersPerTile = 64;
-using TallTile = Tiling<kPixelsPerTile, kFiltersPerTile, 16, 8, 8, 4>;
+constexpr int kPixelsPerTile = 128, kFiltersPerTile = 64, kStageTerms = 16;
+using TallTile = Tiling<kPixelsPerTile, kFiltersPerTile, kStageTerms, 8, 8, 4>;
 constexpr int kTallThreads = TallTile::kThreads;
+
+// Half as long each way, with as many threads, for a layer that has few pixels or few filters.
+using SmallTile = Tiling<kPixelsPerTile / 2, kFiltersPerTile / 2, kStageTerms, 4, 4, 4>;

@@ -2,18 +2,17 @@
 
 use gpu::{Gpu, Launch, MOST_ELEMENTS};
 use harness::{Result, ensure};
-use primitives::{gemm::count_tiles, matmul};
+use primitives::{gemm::adding_launch, matmul};
 
 use crate::{
     Extents, Layer,
-    kernels::{self, BLOCK_SIZE, FILTERS_PER_TILE, PIXELS_PER_TILE, TALL_THREADS},
+    kernels::{self, BLOCK_SIZE, STAGE_TERMS, TALL_THREADS},
+    tiles::{Tile, tile_and_slices},
     winograd::{self, OUT_SIDE, PLACES, WINDOW},
 };
 
 /// Winograd's transforms cost more than they save on fewer channels or filters than this, or on fewer squares.
 const FEWEST_FOR_WINOGRAD: usize = 48;
-/// Sums this short are done before a second launch could start.
-const FEW_TERMS: usize = 256;
 
 pub fn direct(gpu: &Gpu, Layer { extents, input, weights, out, .. }: &mut Layer) -> Result<()> {
     // SAFETY: a layer's buffers have these extents, and the kernel skips what lies outside an image.
@@ -31,15 +30,35 @@ pub fn im2col(gpu: &Gpu, Layer { extents, input, weights, out, scratch }: &mut L
     matmul(gpu, patches, weights, out.matrix_mut([pixels, filters])?, rest)
 }
 
-pub fn implicit_gemm(gpu: &Gpu, Layer { extents, input, weights, out, .. }: &mut Layer) -> Result<()> {
+pub fn implicit_gemm(gpu: &Gpu, layer: &mut Layer) -> Result<()> {
+    multiply_patches(gpu, layer, Tile::Tall, 1)
+}
+
+fn multiply_patches(gpu: &Gpu, layer: &mut Layer, tile: Tile, most_slices: usize) -> Result<()> {
+    let Layer { extents, input, weights, out, scratch } = layer;
     let [pixels, filters, terms] = extents.product();
     if terms == 0 {
         return out.fill_bytes(0);
     }
-    let (launch, geometry) = (Launch::new(tiles(pixels, filters), TALL_THREADS), extents.geometry());
-    let kernel = if filters.is_multiple_of(4) { kernels::implicit_gemm } else { kernels::implicit_gemm_unaligned };
+    let kernel = match (tile, filters.is_multiple_of(4)) {
+        (Tile::Tall, true) => kernels::implicit_gemm,
+        (Tile::Tall, false) => kernels::implicit_gemm_unaligned,
+        (Tile::Small, true) => kernels::small_tiles,
+        (Tile::Small, false) => kernels::small_tiles_unaligned,
+    };
+    let slice_terms = terms.div_ceil(most_slices).next_multiple_of(STAGE_TERMS);
+    let (slices, count) = (terms.div_ceil(slice_terms), out.len());
+    let launch = Launch::new([tile.count(pixels, filters), slices], TALL_THREADS);
     // SAFETY: a layer's buffers have these extents, the kernel guards every axis, and the filters suit this one.
-    unsafe { kernel(gpu, launch, input.ptr(), weights.ptr(), out.ptr_mut(), geometry) }
+    let multiply =
+        |sums| unsafe { kernel(gpu, launch, input.ptr(), weights.ptr(), sums, extents.geometry(), slice_terms) };
+    if slices == 1 {
+        return multiply(out.ptr_mut());
+    }
+    let [sums] = scratch.take([slices * count])?;
+    multiply(sums.ptr_mut())?;
+    // SAFETY: `sums` holds an `out` for each slice.
+    unsafe { kernels::add_slices(gpu, adding_launch(count, slices, BLOCK_SIZE, 1), &*sums, out, count, slices) }
 }
 
 /// A layer that the method does not suit goes to [`implicit_gemm`].
@@ -52,7 +71,7 @@ pub fn winograd(gpu: &Gpu, layer: &mut Layer) -> Result<()> {
     let counts @ [input_count, weight_count, out_count] = [squares * channels, channels * filters, squares * filters];
     let [new_inputs, new_weights, products] = scratch.take(counts.map(|count| PLACES * count))?.map(|it| it.ptr_mut());
     let geometry = bytemuck::cast(extents.geometry());
-    let multiplying = Launch::new([tiles(squares, filters), PLACES], TALL_THREADS);
+    let multiplying = Launch::new([Tile::Tall.count(squares, filters), PLACES], TALL_THREADS);
     // SAFETY: a layer's buffers have these extents, each scratch array holds 36 matrices, and the kernels guard them.
     unsafe {
         winograd::transform_weights(gpu, thread_for_each(weight_count), &*weights, new_weights, weight_count)?;
@@ -71,11 +90,9 @@ pub fn any_shape(gpu: &Gpu, layer: &mut Layer) -> Result<()> {
         matmul(gpu, patches, weights, layer.out.matrix_mut([pixels, filters])?, &mut layer.scratch)
     } else if suits_winograd(&extents) && squares(&extents).min(extents.channels).min(filters) >= FEWEST_FOR_WINOGRAD {
         winograd(gpu, layer)
-    } else if tiles(pixels, filters) < gpu.info().sm_count && terms > FEW_TERMS {
-        // So few patches are quickly written, and `matmul` can split their sums among the idle SMs.
-        im2col(gpu, layer)
     } else {
-        implicit_gemm(gpu, layer)
+        let (tile, slices) = tile_and_slices([pixels, filters, terms], gpu.info().sm_count);
+        multiply_patches(gpu, layer, tile, slices)
     }
 }
 
@@ -88,10 +105,6 @@ fn suits_winograd(extents: &Extents) -> bool {
 /// How many of Winograd's squares cover the images.
 fn squares(extents: &Extents) -> usize {
     extents.images * extents.height.div_ceil(OUT_SIDE) * extents.width.div_ceil(OUT_SIDE)
-}
-
-fn tiles(rows: usize, filters: usize) -> usize {
-    count_tiles([rows, filters], [PIXELS_PER_TILE, FILTERS_PER_TILE])
 }
 
 fn thread_for_each(count: usize) -> Launch<'static> {

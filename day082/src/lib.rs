@@ -3,6 +3,7 @@
 mod launchers;
 mod layer;
 mod tables;
+mod tiles;
 
 use gpu::Gpu;
 use harness::{Ladder, Lesson, Peer, Result, Sampled, Sizes, Source, Step, Work, Yardstick, is_answered_whole, steps};

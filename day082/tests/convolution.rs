@@ -13,15 +13,23 @@ fn main() -> ExitCode {
         Prepared::<Layer>::with_input(Case { size, data: "wide" }, inputs).check(gpu, step).map(drop)
     }));
     trials.push(on_emulator("implicit_gemm_stores_no_patch", stores_no_patch));
-    trials.push(on_emulator("any_shape_splits_a_layer_that_would_leave_sms_idle", |gpu| {
-        gpu.pretend_to_have_sms(4);
-        let inputs = Layer::generate([1, 4, 30, 4, 3, 2], &mut Source::new(82))?;
-        let mut layer = Layer::new(gpu, &inputs)?;
-        any_shape(gpu, &mut layer)?;
-        let stored = gpu.take_profile().map_or(0, |profile| profile.totals().global_store_sectors);
-        ensure!(stored >= 4 * 270 / 8, "only {stored} sectors were stored, so the patches were not");
-        layer.verify(&Layer::reference(&inputs))
-    }));
+    for (sms, size, kernel, slices) in [
+        (2, [1, 4, 30, 8, 3, 2], "small_tiles", 6),
+        (2, [1, 4, 30, 6, 3, 2], "small_tiles_unaligned", 6),
+        (1, [1, 9, 16, 36, 5, 1], "implicit_gemm", 3),
+        (1, [1, 9, 16, 34, 5, 1], "implicit_gemm_unaligned", 3),
+    ] {
+        trials.push(on_emulator(format!("any_shape_slices_long_sums/{kernel}"), move |gpu| {
+            gpu.pretend_to_have_sms(sms);
+            let inputs = Layer::generate(size, &mut Source::new(82))?;
+            let mut layer = Layer::new(gpu, &inputs)?;
+            gpu.keep_launches();
+            any_shape(gpu, &mut layer)?;
+            let launches: Vec<_> = gpu.keep_launches().iter().map(|launch| (launch.kernel, launch.grid.y)).collect();
+            expect_equal(&launches, &[(kernel, slices), ("add_slices", 1)])?;
+            layer.verify(&Layer::reference(&inputs))
+        }));
+    }
     trials.push(trial("refuses_a_window_or_a_stride_that_it_cannot_use", |_| {
         for (window, stride) in [(0, 1), (2, 1), (17, 1), (3, 0)] {
             let made = Layer::generate([1, 4, 1, 1, window, stride], &mut Source::new(82));
