@@ -51,11 +51,14 @@ pub fn coarsened(gpu: &Gpu, bodies: &Vectors, accelerations: &mut Vectors) -> Re
 }
 
 pub fn sliced(gpu: &Gpu, bodies: &Vectors, accelerations: &mut Vectors) -> Result<()> {
-    let (n, across) = (bodies.len(), blocks(bodies, accelerations, BLOCK_SIZE * BODIES_PER_THREAD)?);
+    let (n, tiles) = (bodies.len(), blocks(bodies, accelerations, BLOCK_SIZE)?);
+    let are_few = tiles * tiles < 2 * BODIES_PER_THREAD * gpu.info().sm_count;
+    let kernel = if are_few { kernels::sliced_thinly } else { kernels::sliced };
+    let across = if are_few { tiles } else { tiles.div_ceil(BODIES_PER_THREAD) };
     let (launch, slice_length) = in_slices(gpu, n, across, BLOCK_SIZE);
     accelerations.fill_bytes(0)?;
     // SAFETY: both buffers have n elements, and the kernel guards its loads and its atomics.
-    unsafe { kernels::sliced(gpu, launch, bodies, accelerations, n, slice_length) }
+    unsafe { kernel(gpu, launch, bodies.ptr(), accelerations.ptr_mut(), n, slice_length) }
 }
 
 pub fn both_ways(gpu: &Gpu, bodies: &Vectors, accelerations: &mut Vectors) -> Result<()> {

@@ -83,10 +83,21 @@ extern "C" __global__ void coarsened(const float4* __restrict__ bodies, float4* 
 }
 
 // Each row of the grid adds the pulls of one slice of the bodies. The accelerations start at 0.
+template <int kOwn>
+__device__ void add_slice(const float4* bodies, float4* accelerations, int n, int slice_length) {
+  const int first = blockIdx.y * slice_length, end = min(first + slice_length, n);
+  sum_by_tiles<kOwn>(bodies, n, first, end, [=](int i, float4 sum) { add_to(accelerations[i], sum); });
+}
+
 extern "C" __global__ void sliced(const float4* __restrict__ bodies, float4* __restrict__ accelerations, int n,
                                   int slice_length) {
-  const int first = blockIdx.y * slice_length, end = min(first + slice_length, n);
-  sum_by_tiles<kBodiesPerThread>(bodies, n, first, end, [=](int i, float4 sum) { add_to(accelerations[i], sum); });
+  add_slice<kBodiesPerThread>(bodies, accelerations, n, slice_length);
+}
+
+// For so few bodies that even the slices leave SMs idle.
+extern "C" __global__ void sliced_thinly(const float4* __restrict__ bodies, float4* __restrict__ accelerations, int n,
+                                         int slice_length) {
+  add_slice<1>(bodies, accelerations, n, slice_length);
 }
 
 constexpr int kBodiesPerLane = 8;
