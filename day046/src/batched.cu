@@ -46,14 +46,12 @@ __device__ void packed(const float* a, const float* b, float* c, int count) {
   using P = Packing<kSide>;
   __shared__ typename P::Stack stack_a, stack_b;
 
-  // What is left over at the end of the batch is done the slow way, so it goes to the block that starts first.
-  const int first = (gridDim.x - 1 - blockIdx.x) * P::kMatrices, start = first * kSide * kSide;
-  if (first + P::kMatrices > count) {
-#pragma unroll 1
-    for (int i = start + threadIdx.x; i < count * kSide * kSide; i += P::kThreads) {
-      // review: allow(uncoalesced-access) It is one block of the batch.
-      c[i] = product_element(a, b, kSide, i);
-    }
+  // What is left over at the end of the batch gets a thread for each element, in the blocks that start first.
+  const int whole_blocks = count / P::kMatrices, block = gridDim.x - 1 - blockIdx.x;
+  const int start = min(block, whole_blocks) * P::kMatrices * kSide * kSide;
+  if (block >= whole_blocks) {
+    const int index = start + blockIdx.x * P::kThreads + threadIdx.x;
+    if (index < count * kSide * kSide) c[index] = product_element(a, b, kSide, index);
     return;
   }
 

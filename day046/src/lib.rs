@@ -39,8 +39,9 @@ pub fn packed(gpu: &Gpu, side: usize, a: &Slice<f32>, b: &Slice<f32>, c: &mut Sl
     let is_aligned = [a, b, c].iter().all(|it| it.is_aligned(16));
     ensure!(is_aligned, "this step moves 16 bytes at a time, so its slices must start at a multiple of 4 elements");
     let (matrices, threads) = packing(side);
-    // SAFETY: each slice holds `count` matrices and is aligned. A part-full block has a guard.
-    unsafe { by_side[side - 1](gpu, Launch::new(count.div_ceil(matrices), threads), a, b, c, count) }
+    let blocks = count / matrices + (count % matrices * side * side).div_ceil(threads);
+    // SAFETY: each slice holds `count` matrices and is aligned. The blocks for what is left over have a guard.
+    unsafe { by_side[side - 1](gpu, Launch::new(blocks, threads), a, b, c, count) }
 }
 
 fn common_count(side: usize, a: &Slice<f32>, b: &Slice<f32>, c: &Slice<f32>) -> Result<usize> {
