@@ -24,6 +24,7 @@ fn main() -> ExitCode {
             add(gpu, ordinary().overlapping(), [&first, &ones], &mut other, READS_EARLY)
         };
         read_after(ordinary())?;
+        read_after(ordinary().overlapping().cooperative())?;
         expect_fault(read_after(ordinary().overlapping()), FaultKind::Race)
     });
     testkit::run(sound.into_iter().chain(faulty).chain([reach]))

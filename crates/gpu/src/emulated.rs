@@ -199,7 +199,7 @@ impl Device for Emulated {
         let shape = emulator::Launch { grid: launch.grid, block: launch.block, shared_bytes: launch.shared_bytes };
         let stream = launch.stream.map_or(0, Stream::raw);
         self.device.borrow_mut().settings.keeps_footprint = stream != 0;
-        self.device.borrow_mut().settings.overlaps = launch.is_overlapping;
+        self.device.borrow_mut().settings.overlaps = launch.is_overlapping && !launch.is_cooperative;
         let outcome = self.device.borrow_mut().launch_as(&program, kernel, shape, launch.is_cooperative, arguments);
         let Outcome { faults, profile, printed, work, coverage, footprint, .. } = match outcome.map_err(Error::downcast)
         {
