@@ -24,10 +24,11 @@ struct IsAbove {
 extern "C" __global__ void __launch_bounds__(kBlockSize)
     scan_one_tile(const unsigned* __restrict__ in, unsigned* __restrict__ out, int n) {
   __shared__ ScanStorage<unsigned, kBlockSize> storage;
+  __shared__ ExchangeStorage<unsigned, kBlockSize, kSmallItems> staged;
   unsigned items[kSmallItems];
-  load_direct(in, items, Blocked<kSmallItems>(), n);
+  load_transposed(in, items, staged, n);
   block_exclusive_scan(items, 0u, Sum(), storage);
-  store_direct(out, items, Blocked<kSmallItems>(), n);
+  store_transposed(out, items, staged, n);
 }
 
 extern "C" __global__ void __launch_bounds__(kBlockSize)
