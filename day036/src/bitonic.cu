@@ -18,56 +18,49 @@ extern "C" __global__ void shared_memory(const float* __restrict__ in, float* __
 template <int kItems>
 using Staging = primitives::ExchangeStorage<unsigned, kTileKeys / kItems, kItems>;
 
-// A stage whose pairs lie within a thread: item i meets item i ^ flipped_bits.
-template <int kItems>
-__device__ void stage_within_thread(unsigned (&keys)[kItems], int flipped_bits) {
-#pragma unroll
-  for (int i = 0; i < kItems; ++i) {
-    const int other = i ^ flipped_bits;
-    if (i < other && other < kItems) put_in_order(keys[i], keys[other]);
-  }
-}
-
-// A stage whose pairs span two threads. Each sees both keys, and the lower thread keeps the lower key. Before and
-// after it, no other thread is reading this one's blocked places in `staging`.
+// A stage whose pairs span two threads. Before and after it, no other thread is reading this one's places in `staging`.
 template <bool kMirrors, int kItems, class Storage>
 __device__ void stage_across_threads(unsigned (&keys)[kItems], int flipped_bits, Storage& staging) {
+  if (flipped_bits < primitives::kWarpSize) return primitives::stage_across_lanes<kMirrors>(keys, flipped_bits);
   const int partner = threadIdx.x ^ flipped_bits;
   unsigned theirs[kItems];
-  if (flipped_bits < primitives::kWarpSize) {
 #pragma unroll
-    for (int i = 0; i < kItems; ++i) theirs[i] = primitives::shuffle_xor(keys[i], flipped_bits);
-  } else {
+  for (int i = 0; i < kItems; ++i) staging[threadIdx.x * kItems + i] = keys[i];
+  __syncthreads();  // The partner's keys are staged.
 #pragma unroll
-    for (int i = 0; i < kItems; ++i) staging[threadIdx.x * kItems + i] = keys[i];
-    __syncthreads();  // The partner's keys are staged.
+  for (int i = 0; i < kItems; ++i) theirs[i] = staging[partner * kItems + i];
+  __syncthreads();  // The partner has read this thread's keys before they are replaced.
+  primitives::keep_own_side<kMirrors>(keys, theirs, threadIdx.x < partner);
+}
+
+// Sorts three keys. The lowest and the highest cancel out of the exclusive or, which leaves the third.
+__device__ void put_in_order(unsigned& low, unsigned& middle, unsigned& high) {
+  const unsigned lowest = min(min(low, middle), high), highest = max(max(low, middle), high);
+  middle ^= low ^ high ^ lowest ^ highest;
+  low = lowest, high = highest;
+}
+
+// Sorts a thread's keys, which are bitonic. A stage splits each run in two, or in three if its length is odd.
+template <int kItems>
+__device__ void merge_within_thread(unsigned (&keys)[kItems]) {
 #pragma unroll
-    for (int i = 0; i < kItems; ++i) theirs[i] = staging[partner * kItems + i];
-    __syncthreads();  // The partner has read this thread's keys before they are replaced.
-  }
-  const bool is_lower = threadIdx.x < partner;
+  for (int run = kItems; run > 1; run /= run % 2 == 0 ? 2 : 3) {
 #pragma unroll
-  for (int i = 0; i < kItems; ++i) {
-    const unsigned other = theirs[kMirrors ? kItems - 1 - i : i];
-    keys[i] = is_lower ? min(keys[i], other) : max(keys[i], other);
+    for (int i = 0; i < kItems; ++i) {
+      if (run % 2 == 0 && i % run < run / 2) put_in_order(keys[i], keys[i + run / 2]);
+      if (run % 2 != 0 && i % run < run / 3) put_in_order(keys[i], keys[i + run / 3], keys[i + run / 3 * 2]);
+    }
   }
 }
 
-// The same network as sort_in_shared, on a tile of which each thread holds kItems neighbouring keys.
-template <int kItems>
-__device__ void sort_in_registers(unsigned (&keys)[kItems], int run, Staging<kItems>& staging) {
-#pragma unroll
-  for (int size = 2; size <= kItems; size *= 2) {
-    if (size > run) return;
-    stage_within_thread(keys, size - 1);
-#pragma unroll
-    for (int stride = size / 4; stride > 0; stride /= 2) stage_within_thread(keys, stride);
-  }
+// The same network as sort_in_shared, on runs of which each thread holds kItems neighbouring keys.
+template <int kItems, class Storage>
+__device__ void sort_in_registers(unsigned (&keys)[kItems], int run, Storage& staging) {
+  primitives::sort_within_thread(keys, run);
   for (int threads = 2; threads * kItems <= run; threads *= 2) {
     stage_across_threads<true>(keys, threads - 1, staging);
     for (int stride = threads / 4; stride > 0; stride /= 2) stage_across_threads<false>(keys, stride, staging);
-#pragma unroll
-    for (int stride = kItems / 2; stride > 0; stride /= 2) stage_within_thread(keys, stride);
+    merge_within_thread(keys);
   }
 }
 
@@ -98,61 +91,41 @@ extern "C" __global__ void __launch_bounds__(kTileKeys / 16)
   sort_tile<16>(in, out, runs);
 }
 
-constexpr int kOddItems = 18;
+constexpr int kTeamsBlockSize = 128;
 
-// A thread's keys start 19 words after those of the one before, so that a warp's lanes are in different banks.
-struct OddStaging {
-  unsigned words[kBlockSize * (kOddItems + 1)];
-  __device__ unsigned& operator[](unsigned place) { return words[place + place / kOddItems]; }
-};
+// Each row has a team of 2^team_bits threads, and is padded to kItems keys for each.
+template <int kItems>
+__device__ void sort_in_teams(const float* in, float* out, int rows, int cols, int team_bits) {
+  __shared__ unsigned staging[kTeamsBlockSize * kItems];
+  const int team = 1 << team_bits, member = threadIdx.x & (team - 1), teams = kTeamsBlockSize >> team_bits;
+  const int first_row = blockIdx.x * teams, count = min(teams, rows - first_row) * cols;
+  const int start = (threadIdx.x >> team_bits) * cols, end = min(start + cols, count);
+  in += first_row * cols, out += first_row * cols;
 
-// Sorts 18 keys that rise and then fall, or any rotation of such. A stage may split a run in three, as well as in two.
-__device__ void merge_eighteen(unsigned (&keys)[kOddItems]) {
+  // Keys that are yet to be sorted may go to any thread of their team, so they stay striped.
+  unsigned keys[kItems];
 #pragma unroll
-  for (int i = 0; i < 9; ++i) put_in_order(keys[i], keys[i + 9]);
-#pragma unroll
-  for (int stride = 3; stride > 0; stride /= 3) {
-#pragma unroll
-    for (int trio = 0; trio < 6; ++trio) {
-      const int low = trio / stride * 3 * stride + trio % stride, middle = low + stride, high = middle + stride;
-      put_in_order(keys[low], keys[middle]), put_in_order(keys[middle], keys[high]),
-          put_in_order(keys[low], keys[middle]);
-    }
+  for (int i = 0; i < kItems; ++i) {
+    const int place = start + i * team + member;
+    keys[i] = to_key(place < end ? in[place] : from_key(kPadding));
   }
+
+  sort_in_registers(keys, team * kItems, staging);
+
+#pragma unroll
+  for (int i = 0; i < kItems; ++i) {
+    const int place = start + member * kItems + i;
+    if (place < end) staging[place] = keys[i];
+  }
+  __syncthreads();  // The block's rows lie end to end before any thread copies them out.
+  for (int place = threadIdx.x; place < count; place += kTeamsBlockSize) out[place] = from_key(staging[place]);
 }
 
-// Each row has a team of 2^team_bits threads, and is padded to 18 keys for each.
-extern "C" __global__ void __launch_bounds__(kBlockSize)
-    eighteen_in_registers(const float* __restrict__ in, float* __restrict__ out, int rows, int cols, int team_bits) {
-  __shared__ OddStaging staging;
-  const int team = 1 << team_bits, member = threadIdx.x & (team - 1), first = (threadIdx.x - member) * kOddItems;
-  const int row = (blockIdx.x * kBlockSize + threadIdx.x) >> team_bits, own_cols = row < rows ? cols : 0;
-  unsigned keys[kOddItems];
-#pragma unroll
-  for (int i = 0; i < kOddItems; ++i) {
-    const int col = i * team + member;
-    staging[first + col] = col < own_cols ? to_key(in[row * cols + col]) : kPadding;
+#define TEAMS(kItems)                                                                                            \
+  extern "C" __global__ void __launch_bounds__(kTeamsBlockSize)                                                  \
+      teams_##kItems(const float* __restrict__ in, float* __restrict__ out, int rows, int cols, int team_bits) { \
+    sort_in_teams<kItems>(in, out, rows, cols, team_bits);                                                       \
   }
-  __syncthreads();  // The rows are complete before any thread takes its neighbouring keys.
-#pragma unroll
-  for (int i = 0; i < kOddItems; ++i) keys[i] = staging[threadIdx.x * kOddItems + i];
-#pragma unroll
-  for (int size = 2; size <= 32; size *= 2) {
-    stage_within_thread(keys, size - 1);
-#pragma unroll
-    for (int stride = size / 4; stride > 0; stride /= 2) stage_within_thread(keys, stride);
-  }
-  for (int threads = 2; threads <= team; threads *= 2) {
-    stage_across_threads<true>(keys, threads - 1, staging);
-    for (int stride = threads / 4; stride > 0; stride /= 2) stage_across_threads<false>(keys, stride, staging);
-    merge_eighteen(keys);
-  }
-#pragma unroll
-  for (int i = 0; i < kOddItems; ++i) staging[threadIdx.x * kOddItems + i] = keys[i];
-  __syncthreads();  // The rows are sorted before any thread takes another's keys.
-#pragma unroll
-  for (int i = 0; i < kOddItems; ++i) {
-    const int col = i * team + member;
-    if (col < own_cols) out[row * cols + col] = from_key(staging[first + col]);
-  }
-}
+TEAMS(9)
+TEAMS(18)
+TEAMS(27)

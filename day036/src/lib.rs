@@ -6,13 +6,10 @@ use primitives::check_len;
 pub use problems::rows::bits;
 use problems::rows::{Answers, Rows};
 
-use self::kernels::{BLOCK_SIZE, ODD_ITEMS, Runs, TILE_KEYS};
+use self::kernels::{BLOCK_SIZE, Runs, TEAMS_BLOCK_SIZE, TILE_KEYS};
 
 gpu::kernels!("bitonic");
 harness::cub!();
-
-/// A smaller team reads its row in pieces too small to coalesce.
-const SMALLEST_TEAM: usize = 4;
 
 pub fn shared_memory(gpu: &Gpu, input: &Slice<f32>, out: &mut Slice<f32>, shape: [usize; 2]) -> Result<()> {
     let (tiles, runs) = tile(input, out, shape)?;
@@ -32,16 +29,26 @@ pub fn sixteen_in_registers(gpu: &Gpu, input: &Slice<f32>, out: &mut Slice<f32>,
     unsafe { kernels::sixteen_in_registers(gpu, Launch::new(tiles, TILE_KEYS / 16), input, out, runs) }
 }
 
-/// Just above a power of two, 18 keys to a thread leave far less padding than 16 do.
+/// Chooses how many keys a thread holds, to leave the least padding. If the rows are few, it spreads them thinly instead.
 pub fn fitted(gpu: &Gpu, input: &Slice<f32>, out: &mut Slice<f32>, shape @ [rows, cols]: [usize; 2]) -> Result<()> {
-    let team = cols.div_ceil(ODD_ITEMS).next_power_of_two();
-    if team < SMALLEST_TEAM || team * ODD_ITEMS > cols.next_power_of_two() {
-        return sixteen_in_registers(gpu, input, out, shape);
-    }
-    tile(input, out, shape)?;
-    let launch = Launch::new(rows.div_ceil(BLOCK_SIZE / team), BLOCK_SIZE);
+    let are_few = tile(input, out, shape)?.0 < gpu.info().sm_count;
+    let team_for = |items: usize| cols.div_ceil(items).next_power_of_two();
+    let slots = |items: usize| items * team_for(items);
+    let choices = [9, 18, 27].into_iter().zip([kernels::teams_9, kernels::teams_18, kernels::teams_27]);
+    let mut fitting = choices.filter(|&(items, _)| team_for(items) <= TEAMS_BLOCK_SIZE);
+    let chosen = if are_few {
+        fitting.next()
+    } else {
+        fitting
+            .rev()
+            .filter(|&(items, _)| slots(items) < cols.next_power_of_two())
+            .min_by_key(|&(items, _)| slots(items))
+    };
+    let Some((items, kernel)) = chosen else { return sixteen_in_registers(gpu, input, out, shape) };
+    let team = team_for(items);
+    let launch = Launch::new(rows.div_ceil(TEAMS_BLOCK_SIZE / team), TEAMS_BLOCK_SIZE);
     // SAFETY: both slices have this shape, a row fits its team, and the kernel guards both axes.
-    unsafe { kernels::eighteen_in_registers(gpu, launch, input, out, rows, cols, team.ilog2()) }
+    unsafe { kernel(gpu, launch, input.ptr(), out.ptr_mut(), rows, cols, team.ilog2()) }
 }
 
 /// Pads each row to a run, and counts the tiles that those fill.

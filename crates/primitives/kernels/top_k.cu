@@ -43,11 +43,32 @@ struct Group {
   }
 };
 
+// A warp writes the best k of the first kItems x 32 entries. The network sorts upwards, so it is given their inverses.
+template <int kItems>
+__device__ void write_sorted(Listed* entries, const Selection& selection, int k) {
+  Listed mine[kItems];
+#pragma unroll
+  for (int i = 0; i < kItems; ++i) mine[i] = ~entries[i * kWarpSize + lane_index()];
+  sort_in_warp(mine);
+  __syncwarp();  // Every entry is read before any is replaced.
+#pragma unroll
+  for (int i = 0; i < kItems; ++i) entries[lane_index() * kItems + i] = ~mine[i];
+  __syncwarp();  // They are in order before any lane takes another's.
+#pragma unroll
+  for (int i = 0; i < kItems; ++i) {
+    const int rank = i * kWarpSize + lane_index();
+    if (rank >= k) return;
+    selection.best_values[rank] = from_key(key_of(entries[rank]));
+    selection.best_columns[rank] = place_of(entries[rank]);
+  }
+}
+
 // A warp or a block.
 template <int kTeam>
 struct Selector {
   static constexpr int kGroups = kTeam == kWarpSize ? kListedPerLane : 4;  // Of each thread.
   static constexpr int kInFlight = kTeam == kWarpSize ? 8 : 16;
+  static constexpr int kRoom = kTeam == kWarpSize ? kLargestK : kListLength;  // The entries that it puts in order.
   using Groups = Group<kGroups * kTeam>[kGroups];
 
   __device__ static int member() { return threadIdx.x % kTeam; }
@@ -152,14 +173,17 @@ struct Selector {
       list.entries[g / kPerSlot * kTeam + member()] = best;
     }
 #pragma unroll 1
-    for (bool is_crowded = false; !is_crowded || list.count > kListLength; is_crowded = true) {
+    for (bool is_crowded = false; !is_crowded || list.count > kRoom; is_crowded = true) {
       barrier();  // The list is full, and its count has been read, before the first warp empties it.
-      if (member() < kWarpSize) list.empty_into_cutoff(k, selection.width);
+      if (member() < kWarpSize) list.empty_into_cutoff(k, kRoom, selection.width);
       barrier();  // The cutoff is written, and the list is empty, before any entry is offered.
       offer(selection, groups, list, is_crowded);
       barrier();  // The list is complete before it is read.
     }
-    write_ranked(list, selection, k);
+    // Counting takes a step for each pair of entries, which only a block has the threads for.
+    if (kTeam > kWarpSize || list.count <= kWarpSize) return write_ranked(list, selection, k);
+    if (list.count <= 2 * kWarpSize) return write_sorted<2>(list.entries, selection, k);
+    write_sorted<kLargestK / kWarpSize>(list.entries, selection, k);
   }
 };
 
@@ -199,6 +223,32 @@ extern "C" __global__ void __launch_bounds__(kSelectingThreads)
   if (rank >= plan.k) return;
   values[row * plan.values_pitch + rank] = from_key(key_of(entry));
   columns[row * plan.columns_pitch + rank] = col;
+}
+
+template <int kItems>
+__device__ void sort_row(const Selection& row, int k, Listed* entries) {
+  float values[kItems];
+  Selector<kWarpSize>::load<kWarpSize>(row, lane_index(), values);
+#pragma unroll
+  for (int i = 0; i < kItems; ++i) {
+    const int col = i * kWarpSize + lane_index();
+    entries[col] = listed(to_key(values[i]), col);
+  }
+  write_sorted<kItems>(entries, row, k);
+}
+
+// For rows no longer than a list, which a warp sorts sooner than it could select from them.
+extern "C" __global__ void __launch_bounds__(kSelectingThreads)
+    sort_short_rows(const float* __restrict__ in, float* __restrict__ values, int* __restrict__ columns,
+                    TopKPlan plan) {
+  __shared__ Listed entries[kSelectingThreads / kWarpSize][kListLength];
+  const int row = blockIdx.x * (kSelectingThreads / kWarpSize) + warp_index();
+  if (row >= plan.rows) return;
+  const Selection whole = whole_row(in, values, columns, row, plan);
+  if (plan.cols <= kWarpSize) return sort_row<1>(whole, plan.k, entries[warp_index()]);
+  if (plan.cols <= 2 * kWarpSize) return sort_row<2>(whole, plan.k, entries[warp_index()]);
+  if (plan.cols <= 4 * kWarpSize) return sort_row<4>(whole, plan.k, entries[warp_index()]);
+  sort_row<kListedPerLane>(whole, plan.k, entries[warp_index()]);
 }
 
 extern "C" __global__ void __launch_bounds__(kSelectingThreads)

@@ -40,17 +40,20 @@ pub fn top_k(
     };
     let taking = |rows_per_block: usize| Launch::new(rows.div_ceil(rows_per_block), SELECTING_THREADS);
 
-    if cols <= 56 || cols <= 128 && rows <= 2 * sms {
+    if cols <= 24 || (33..40).contains(&cols) {
         // SAFETY: the plan holds the views' shapes and pitches, and a block has a thread for each value of its rows.
         return unsafe {
             kernels::thread_per_value(gpu, taking(SELECTING_THREADS / cols), input, values, columns, plan)
         };
     }
+    let warp_each = taking(SELECTING_THREADS / WARP_SIZE);
+    if cols <= 128 || cols <= SELECTING_THREADS && (rows < 6 * sms || k > 64) {
+        // SAFETY: the plan holds the views' shapes and pitches, and a row fits in a shortlist.
+        return unsafe { kernels::sort_short_rows(gpu, warp_each, input, values, columns, plan) };
+    }
     if cols <= 3072 && rows >= (6 * sms).max(cols * sms / 96) {
         // SAFETY: the plan holds the views' shapes and pitches, and k is at most half of a shortlist.
-        return unsafe {
-            kernels::warp_per_row(gpu, taking(SELECTING_THREADS / WARP_SIZE), input, values, columns, plan)
-        };
+        return unsafe { kernels::warp_per_row(gpu, warp_each, input, values, columns, plan) };
     }
     let split_rows = if parts > 1 { rows } else { 0 };
     // SAFETY: every block of a split row calls `is_last_block`, which leaves that row's counter at 0.

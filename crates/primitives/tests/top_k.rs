@@ -26,22 +26,28 @@ const DATA: [(&str, Data); 7] = [
     ("crowded", |col, random| random + f32::from(col % 256 < 20)),
 ];
 
-/// On a chip of one SM: a thread for each value, a warp for each row, a block, and several. Each has its k.
-const CASES: [([usize; 2], usize); 11] = [
+/// On a chip of one SM: a thread for each value, a warp that sorts, one that selects, a block, and several. Each has its k.
+const CASES: [([usize; 2], usize); 15] = [
     ([1, 1], 1),
     ([53, 10], 5),
-    ([2, 128], 128),
+    ([2, 32], 32),
     ([9, 57], 57),
-    ([7, 257], 128),
-    ([33, 3072], 50),
+    ([2, 128], 128),
     ([3, 129], 1),
+    ([1, 256], 128),
+    ([6, 129], 1),
+    ([7, 257], 128),
+    ([6, 500], 61),
+    ([33, 3072], 50),
     ([2, 1025], 128),
     ([1, 9001], 50),
     ([1, 16_385], 128),
     ([1, 16_385], 64),
 ];
 
-const LARGE: [([usize; 2], usize); 6] = [
+const LARGE: [([usize; 2], usize); 8] = [
+    ([10_007, 100], 100),
+    ([2003, 1000], 128),
     ([30_011, 30], 4),
     ([2003, 1000], 50),
     ([300, 4099], 128),
@@ -63,7 +69,8 @@ fn main() -> ExitCode {
     }
     trials.push(trial("views_at_any_offset_and_pitch", |gpu| {
         gpu.pretend_to_have_sms(3);
-        let cases = [([30, 11], 3), ([19, 100], 7), ([2, 300], 7), ([2, 16_400], 7), ([0, 9], 2), ([3, 9], 0)];
+        let cases =
+            [([30, 11], 3), ([19, 100], 7), ([19, 130], 40), ([2, 300], 7), ([2, 16_400], 7), ([0, 9], 2), ([3, 9], 0)];
         cases.into_iter().try_for_each(|case| check(gpu, case, DATA[0].1, [RAGGED, PADDED, SHIFTED]))
     }));
     trials.push(on_emulator("the_merging_of_parts_takes_one_round_at_any_k", |gpu| {

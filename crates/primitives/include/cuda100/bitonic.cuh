@@ -1,4 +1,4 @@
-// A bitonic sorting network over keys in shared memory, for a block of any size.
+// A bitonic sorting network, over keys in shared memory or in registers.
 #pragma once
 
 #include "radix_sort.cuh"
@@ -32,6 +32,60 @@ __device__ void sort_in_shared(Key* keys, int count, int run) {
       }
       __syncthreads();  // This stage is complete before the next pairs the keys differently.
     }
+  }
+}
+
+// A stage whose pairs lie within a thread: item i meets item i ^ flipped_bits.
+template <typename Key, int kItems>
+__device__ void stage_within_thread(Key (&keys)[kItems], int flipped_bits) {
+#pragma unroll
+  for (int i = 0; i < kItems; ++i) {
+    const int other = i ^ flipped_bits;
+    if (i < other && other < kItems) put_in_order(keys[i], keys[other]);
+  }
+}
+
+// A thread sorts each run of its own keys. If they are not a power of two, the pairs that reach past them are left out.
+template <typename Key, int kItems>
+__device__ void sort_within_thread(Key (&keys)[kItems], int run = kItems) {
+#pragma unroll
+  for (int size = 2; size < 2 * kItems; size *= 2) {
+    if (size / 2 >= run) return;
+    stage_within_thread(keys, size - 1);
+#pragma unroll
+    for (int stride = size / 4; stride > 0; stride /= 2) stage_within_thread(keys, stride);
+  }
+}
+
+// Ends a stage whose pairs span two threads. Each sees both keys, and the lower thread keeps the lower key.
+template <bool kMirrors, typename Key, int kItems>
+__device__ void keep_own_side(Key (&keys)[kItems], const Key (&theirs)[kItems], bool is_lower) {
+#pragma unroll
+  for (int i = 0; i < kItems; ++i) {
+    const Key other = theirs[kMirrors ? kItems - 1 - i : i];
+    if ((other < keys[i]) == is_lower) keys[i] = other;
+  }
+}
+
+template <bool kMirrors, typename Key, int kItems>
+__device__ void stage_across_lanes(Key (&keys)[kItems], int flipped_bits) {
+  Key theirs[kItems];
+#pragma unroll
+  for (int i = 0; i < kItems; ++i) theirs[i] = shuffle_xor(keys[i], flipped_bits);
+  keep_own_side<kMirrors>(keys, theirs, lane_index() < (lane_index() ^ flipped_bits));
+}
+
+// The whole warp sorts its keys, and each lane ends with kItems neighbours. That is a power of two.
+template <typename Key, int kItems>
+__device__ void sort_in_warp(Key (&keys)[kItems]) {
+  sort_within_thread(keys);
+#pragma unroll
+  for (int lanes = 2; lanes <= kWarpSize; lanes *= 2) {
+    stage_across_lanes<true>(keys, lanes - 1);
+#pragma unroll
+    for (int stride = lanes / 4; stride > 0; stride /= 2) stage_across_lanes<false>(keys, stride);
+#pragma unroll
+    for (int stride = kItems / 2; stride > 0; stride /= 2) stage_within_thread(keys, stride);
   }
 }
 

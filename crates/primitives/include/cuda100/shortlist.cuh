@@ -54,17 +54,15 @@ struct Shortlist {
   Listed cutoff;
   int count;  // Of the entries offered, which may be more than the list holds.
 
-  // One warp calls this, on a full list. It sets a cutoff that k of the entries reach and few more, and that no place
-  // from `width` on can reach.
-  __device__ void empty_into_cutoff(int k, int width) {
+  // One warp calls this, on a list of k entries or more. It sets a cutoff that k of them reach and few more, `room` at
+  // most, and that no place from `width` on can reach. Each slot is left with an entry just below the cutoff.
+  __device__ void empty_into_cutoff(int k, int room, int width) {
     Listed mine[kListedPerLane];
     unsigned numbers[kListedPerLane];
 #pragma unroll
-    for (int i = 0; i < kListedPerLane; ++i) {
+    for (int i = 0; i < kListedPerLane; ++i)
       mine[i] = entries[i * kWarpSize + lane_index()], numbers[i] = key_of(mine[i]);
-      entries[i * kWarpSize + lane_index()] = 0;
-    }
-    const int most = k + k / 16 + 4;
+    const int most = min(k + k / 16 + 4, room);
     const Bar keys = find_bar(numbers, k, most);
     Listed found = static_cast<Listed>(keys.height) << 32;
     if (keys.reaching > most) {
@@ -73,7 +71,10 @@ struct Shortlist {
       for (int i = 0; i < kListedPerLane; ++i) numbers[i] = mine[i] < found ? 0 : min(mine[i] - found, Listed{~0u});
       found |= find_bar(numbers, k, most).height;
     }
-    if (lane_index() == 0) cutoff = max(found, listed(0, width - 1)), count = 0;
+    found = max(found, listed(0, width - 1));
+#pragma unroll
+    for (int i = 0; i < kListedPerLane; ++i) entries[i * kWarpSize + lane_index()] = found - 1;
+    if (lane_index() == 0) cutoff = found, count = 0;
   }
 
   // Entries beyond the list's length are lost. If it `is_crowded` they are dealt round it again instead, and each slot
