@@ -33,8 +33,8 @@ __device__ void stage_across_threads(unsigned (&keys)[kItems], int flipped_bits,
   primitives::keep_own_side<kMirrors>(keys, theirs, threadIdx.x < partner);
 }
 
-// Sorts three keys. The lowest and the highest cancel out of the exclusive or, which leaves the third.
-__device__ void put_in_order(unsigned& low, unsigned& middle, unsigned& high) {
+// The lowest and the highest cancel out of the exclusive or, which leaves the third.
+__device__ void put_three_in_order(unsigned& low, unsigned& middle, unsigned& high) {
   const unsigned lowest = min(min(low, middle), high), highest = max(max(low, middle), high);
   middle ^= low ^ high ^ lowest ^ highest;
   low = lowest, high = highest;
@@ -48,7 +48,7 @@ __device__ void merge_within_thread(unsigned (&keys)[kItems]) {
 #pragma unroll
     for (int i = 0; i < kItems; ++i) {
       if (run % 2 == 0 && i % run < run / 2) put_in_order(keys[i], keys[i + run / 2]);
-      if (run % 2 != 0 && i % run < run / 3) put_in_order(keys[i], keys[i + run / 3], keys[i + run / 3 * 2]);
+      if (run % 2 != 0 && i % run < run / 3) put_three_in_order(keys[i], keys[i + run / 3], keys[i + run / 3 * 2]);
     }
   }
 }

@@ -31,7 +31,7 @@ pub fn sixteen_in_registers(gpu: &Gpu, input: &Slice<f32>, out: &mut Slice<f32>,
 
 /// Chooses how many keys a thread holds, to leave the least padding. If the rows are few, it spreads them thinly instead.
 pub fn fitted(gpu: &Gpu, input: &Slice<f32>, out: &mut Slice<f32>, shape @ [rows, cols]: [usize; 2]) -> Result<()> {
-    let are_few = tile(input, out, shape)?.0 < gpu.info().sm_count;
+    let are_few = 2 * tile(input, out, shape)?.0 < gpu.info().sm_count;
     let team_for = |items: usize| cols.div_ceil(items).next_power_of_two();
     let slots = |items: usize| items * team_for(items);
     let choices = [9, 18, 27].into_iter().zip([kernels::teams_9, kernels::teams_18, kernels::teams_27]);
@@ -94,6 +94,8 @@ impl Ladder for RowSort {
             [1 << 18, 64],
             [65_521, 257],
             [4093, 2049],
+            [200_003, 33],
+            [4001, 3000],
         ],
         trials: &[[0, 5], [5, 0], [1, 1], [1025, 3], [5, 33], [65, 65]],
     };

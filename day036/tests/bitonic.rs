@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
 use day036::RowSort;
-use harness::{Case, Prepared, Source, ensure};
+use harness::{Case, Prepared, Source, ensure, expect_equal};
 use problems::rows::Rows;
 use testkit::each_step;
 
@@ -26,6 +26,23 @@ fn main() -> ExitCode {
     {
         trials.extend(each_step::<RowSort>(&format!("{rows}x{cols}"), move |gpu, step| {
             Prepared::<RowSort>::at(gpu, size)?.check(gpu, step).map(drop)
+        }));
+    }
+    // Each kernel with teams of part of a warp, in blocks of which the last is not full, and with a team of several warps.
+    for (sms, size @ [rows, cols], kernel) in [
+        (4, [33, 35], "teams_9"),
+        (4, [1, 1152], "teams_9"),
+        (1, [9, 257], "teams_18"),
+        (4, [1, 2304], "teams_18"),
+        (1, [67, 50], "teams_27"),
+        (1, [2, 3456], "teams_27"),
+        (1, [2, 3457], "sixteen_in_registers"),
+    ] {
+        trials.push(testkit::on_emulator(format!("fitted/{rows}x{cols}_gets_{kernel}"), move |gpu| {
+            gpu.pretend_to_have_sms(sms);
+            gpu.keep_launches();
+            Prepared::<RowSort>::at(gpu, size)?.counts(gpu, "fitted")?;
+            expect_equal(&gpu.keep_launches().iter().map(|launch| launch.kernel).collect::<Vec<_>>(), &[kernel])
         }));
     }
     trials.extend(each_step::<RowSort>("nan_infinity_zeros_and_ties_follow_the_total_order", |gpu, step| {

@@ -47,7 +47,7 @@ pub fn top_k(
         };
     }
     let warp_each = taking(SELECTING_THREADS / WARP_SIZE);
-    if cols <= 128 || cols <= SELECTING_THREADS && (rows < 6 * sms || k > 64) {
+    if cols <= 128 || cols <= SELECTING_THREADS && rows < 6 * sms {
         // SAFETY: the plan holds the views' shapes and pitches, and a row fits in a shortlist.
         return unsafe { kernels::sort_short_rows(gpu, warp_each, input, values, columns, plan) };
     }

@@ -87,6 +87,21 @@ struct Shortlist {
       entries[slot] = entry;
     }
   }
+
+  // One warp calls this, on a list that has lost no entry. It keeps the best: k or more, and `room` at most.
+  __device__ void shorten(int k, int room, int width) {
+    Listed mine[kListedPerLane];
+#pragma unroll
+    for (int i = 0; i < kListedPerLane; ++i) mine[i] = entries[i * kWarpSize + lane_index()];
+    __syncwarp();  // Every lane has read the count before it is reset.
+    empty_into_cutoff(k, room, width);
+    __syncwarp();  // The cutoff is written, and the list is empty, before any entry is offered.
+#pragma unroll
+    for (Listed entry : mine) {
+      if (entry >= cutoff) offer(entry, false);
+    }
+    __syncwarp();  // The list is complete before it is read.
+  }
 };
 
 }  // namespace primitives
