@@ -1,6 +1,4 @@
 // A convolution layer, as a matrix product with a row for each pixel of `out` and a column for each filter.
-#include <cuda100/gemm_slices.cuh>
-
 #include "convolution.cuh"
 
 // The top left corner of an output pixel's window. Near an edge, it lies outside the image.
@@ -158,9 +156,3 @@ KERNEL(implicit_gemm, TallTile, true, 3)
 KERNEL(implicit_gemm_unaligned, TallTile, false, 3)
 KERNEL(small_tiles, SmallTile, true, 5)
 KERNEL(small_tiles_unaligned, SmallTile, false, 5)
-
-// Adds up the slices, each of `count` floats, always in the same order.
-extern "C" __global__ void add_slices(const float* __restrict__ slices, float* __restrict__ out, int count,
-                                      int slice_count) {
-  for_each_total<kBlockSize, 1>(slices, count, slice_count, [&](int index, float total) { out[index] = total; });
-}

@@ -2,7 +2,7 @@
 
 use gpu::{Gpu, Launch, MOST_ELEMENTS};
 use harness::{Result, ensure};
-use primitives::{gemm::adding_launch, matmul};
+use primitives::{gemm::add_slices, matmul};
 
 use crate::{
     Extents, Layer,
@@ -37,7 +37,7 @@ pub fn implicit_gemm(gpu: &Gpu, layer: &mut Layer) -> Result<()> {
 fn multiply_patches(gpu: &Gpu, layer: &mut Layer, tile: Tile, most_slices: usize) -> Result<()> {
     let Layer { extents, input, weights, out, scratch } = layer;
     let [pixels, filters, terms] = extents.product();
-    if terms == 0 {
+    if terms == 0 || out.is_empty() {
         return out.fill_bytes(0);
     }
     let kernel = match (tile, filters.is_multiple_of(4)) {
@@ -47,7 +47,7 @@ fn multiply_patches(gpu: &Gpu, layer: &mut Layer, tile: Tile, most_slices: usize
         (Tile::Small, false) => kernels::small_tiles_unaligned,
     };
     let slice_terms = terms.div_ceil(most_slices).next_multiple_of(STAGE_TERMS);
-    let (slices, count) = (terms.div_ceil(slice_terms), out.len());
+    let slices = terms.div_ceil(slice_terms);
     let launch = Launch::new([tile.count(pixels, filters), slices], TALL_THREADS);
     // SAFETY: a layer's buffers have these extents, the kernel guards every axis, and the filters suit this one.
     let multiply =
@@ -55,10 +55,9 @@ fn multiply_patches(gpu: &Gpu, layer: &mut Layer, tile: Tile, most_slices: usize
     if slices == 1 {
         return multiply(out.ptr_mut());
     }
-    let [sums] = scratch.take([slices * count])?;
+    let [sums] = scratch.take([slices * out.len()])?;
     multiply(sums.ptr_mut())?;
-    // SAFETY: `sums` holds an `out` for each slice.
-    unsafe { kernels::add_slices(gpu, adding_launch(count, slices, BLOCK_SIZE, 1), &*sums, out, count, slices) }
+    add_slices(gpu, sums, out)
 }
 
 /// A layer that the method does not suit goes to [`implicit_gemm`].

@@ -25,8 +25,8 @@ fn main() -> ExitCode {
             let mut layer = Layer::new(gpu, &inputs)?;
             gpu.keep_launches();
             any_shape(gpu, &mut layer)?;
-            let launches: Vec<_> = gpu.keep_launches().iter().map(|launch| (launch.kernel, launch.grid.y)).collect();
-            expect_equal(&launches, &[(kernel, slices), ("add_slices", 1)])?;
+            let product = &gpu.keep_launches()[0];
+            expect_equal(&[(product.kernel, product.grid.y)], &[(kernel, slices)])?;
             layer.verify(&Layer::reference(&inputs))
         }));
     }

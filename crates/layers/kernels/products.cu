@@ -3,6 +3,7 @@
 // blockIdx.x picks a tile of c, and blockIdx.y a slice of k. Each slice has outputs of its own.
 #include <cuda100/gemm_feeds.cuh>
 #include <cuda100/gemm_slices.cuh>
+#include <cuda100/overlap.cuh>
 
 using namespace primitives;
 
@@ -115,8 +116,8 @@ constexpr int kAddingThreads = 256, kAddedEach = 2;
 
 // A slice holds a dense c, and then the column sums if they are wanted.
 extern "C" __global__ void __launch_bounds__(kAddingThreads)
-    add_slices(const float* __restrict__ slices, float* __restrict__ c, float* __restrict__ column_sums, Job job,
-               int slice_count) {
+    add_slices(const float* slices, float* __restrict__ c, float* __restrict__ column_sums, Job job, int slice_count) {
+  wait_for_earlier_launches();
   for_each_total<kAddingThreads, kAddedEach>(slices, job.slice_floats, slice_count, [&](int index, float total) {
     const int row = static_cast<unsigned>(index) / job.n, col = index - row * job.n;
     update(row < job.m ? c[row * job.c_pitch + col] : column_sums[col], total, job);

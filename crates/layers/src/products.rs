@@ -162,7 +162,7 @@ impl Product<'_> {
         let [parts] = scratch.take([slices * slice_floats])?;
         let part_sums = if has_sums { parts.ptr_mut().offset(m * n) } else { DeviceMut::null() };
         let part_job = Job { c_pitch: job.n, c_is_aligned: n.is_multiple_of(4).into(), adds: 0, ..job };
-        let adding = adding_launch(slice_floats, slices, ADDING_THREADS, ADDED_EACH);
+        let adding = adding_launch(slice_floats, slices, ADDING_THREADS, ADDED_EACH).overlapping();
         // SAFETY: as above, and `parts` has room for each slice's outputs.
         unsafe {
             kernel(gpu, launch, a.ptr(), b.ptr(), parts.ptr_mut(), part_sums, part_job)?;

@@ -6,6 +6,7 @@
 #include <cuda100/gemm_multiply.cuh>
 #include <cuda100/gemm_slices.cuh>
 #include <cuda100/gemm_thin.cuh>
+#include <cuda100/overlap.cuh>
 
 using namespace primitives;
 
@@ -130,6 +131,7 @@ constexpr int kAddingThreads = 256, kManyEach = 4;
 
 template <int kEach>
 __device__ void add_slices(const float* slices, float* c, const Job& job, int slice_count) {
+  wait_for_earlier_launches();
   for_each_total<kAddingThreads, kEach>(slices, job.m * job.n, slice_count, [&](int index, float total) {
     const unsigned row = static_cast<unsigned>(index) / job.n;
     c[index + row * (job.out_pitch - job.n)] = activated(total, job);
@@ -138,11 +140,11 @@ __device__ void add_slices(const float* slices, float* c, const Job& job, int sl
 
 // The shorter code starts sooner, and the longer has more loads under way.
 extern "C" __global__ void __launch_bounds__(kAddingThreads)
-    add_one_each(const float* __restrict__ slices, float* __restrict__ c, Job job, int slice_count) {
+    add_one_each(const float* slices, float* __restrict__ c, Job job, int slice_count) {
   add_slices<1>(slices, c, job, slice_count);
 }
 
 extern "C" __global__ void __launch_bounds__(kAddingThreads)
-    add_many_each(const float* __restrict__ slices, float* __restrict__ c, Job job, int slice_count) {
+    add_many_each(const float* slices, float* __restrict__ c, Job job, int slice_count) {
   add_slices<kManyEach>(slices, c, job, slice_count);
 }

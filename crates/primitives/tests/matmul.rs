@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use cuda100_primitives::{
     Epilogue,
-    gemm::{Kernel, Limits, Plan, TILES},
+    gemm::{Kernel, Limits, Plan, TILES, add_slices},
     linear,
 };
 use gpu::{BlockOrder, Buffer, Gpu, Matrix, MatrixMut, Scratch};
@@ -180,6 +180,14 @@ fn main() -> ExitCode {
     }));
     trials.push(testkit::on_gpu("a_split_of_a_large_c", move |gpu| {
         multiply(gpu, named("wide", 3), [700, 701, 50], ODD, [true, true]).map(drop)
+    }));
+    trials.push(testkit::trial("only_whole_slices_are_added", |gpu| {
+        let (sums, mut c) = (gpu.upload(&[1.0, 2.0, 10.0, 20.0, 100.0, 200.0])?, gpu.alloc(2)?);
+        add_slices(gpu, &sums, &mut c)?;
+        expect_equal(&c.download()?, &[111.0, 222.0])?;
+        let refused = add_slices(gpu, &sums, &mut gpu.alloc(4)?);
+        ensure!(refused.is_err_and(|error| error.to_string().contains("whole slices of 4 floats")));
+        Ok(())
     }));
     trials.push(testkit::trial("shapes_that_disagree_are_refused", shapes_that_disagree_are_refused));
     trials.push(testkit::on_emulator("plans_suit_their_shapes", |_| plans_suit_their_shapes()));

@@ -6,7 +6,7 @@ namespace primitives {
 // `slices` is slice_count arrays of `count` floats, end to end. Calls `store(index, total)` once for each index.
 // The block has kThreads threads. Along x they take kEach elements each, and their rows take the slices in turn.
 template <int kThreads, int kEach, class Store>
-__device__ void for_each_total(const float* __restrict__ slices, int count, int slice_count, Store store) {
+__device__ void for_each_total(const float* slices, int count, int slice_count, Store store) {
   constexpr int kAtOnce = 16 / kEach;  // The slices that a thread starts to load before it waits for any.
   __shared__ float row_sums[kEach][kThreads];
   const int width = blockDim.x, first = blockIdx.x * width * kEach + threadIdx.x;

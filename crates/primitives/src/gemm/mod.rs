@@ -92,7 +92,7 @@ impl Plan<Kernel> {
         a: Matrix<f32>,
         b: Matrix<f32>,
         epilogue: Epilogue,
-        mut c: MatrixMut<f32>,
+        c: MatrixMut<f32>,
         scratch: &mut Scratch,
     ) -> Result<()> {
         let shape @ [m, n, k] = shape_of(a, b, c.view())?;
@@ -117,15 +117,28 @@ impl Plan<Kernel> {
 
         let [sums] = scratch.take([slices * m * n])?;
         multiply(sums.matrix_mut([slices * m, n])?, Job { out_pitch: last.n, with_gelu: 0, ..last })?;
-        let one_each = adding_launch(m * n, slices, ADDING_THREADS, 1);
-        // SAFETY: `sums` holds m × n floats for each slice, and the kernels write only those elements of c.
-        unsafe {
-            if one_each.grid.x <= MANY_EACH * gpu.info().sm_count {
-                kernels::add_one_each(gpu, one_each, sums.ptr(), c.ptr_mut(), last, slices)
-            } else {
-                let launch = adding_launch(m * n, slices, ADDING_THREADS, MANY_EACH);
-                kernels::add_many_each(gpu, launch, sums.ptr(), c.ptr_mut(), last, slices)
-            }
+        add_up(gpu, sums, c, last, slices)
+    }
+}
+
+/// `sums` holds the slices of a product of your own, end to end, each as long as `c`. They are added in a fixed order.
+pub fn add_slices(gpu: &Gpu, sums: &Slice<f32>, c: &mut Slice<f32>) -> Result<()> {
+    let (len, n) = (sums.len(), c.len());
+    ensure!(n > 0 && len.is_multiple_of(n), "`sums` must hold whole slices of {n} floats, and holds {len}");
+    let job = Job { m: 1, n: n as i32, out_pitch: n as i32, ..bytemuck::Zeroable::zeroed() };
+    add_up(gpu, sums, c.matrix_mut([1, n])?, job, len / n)
+}
+
+/// Its launch overlaps the end of the product's, which saves a microsecond or more.
+fn add_up(gpu: &Gpu, sums: &Slice<f32>, mut c: MatrixMut<f32>, job: Job, slices: usize) -> Result<()> {
+    let [m, n] = c.shape();
+    let launch = |each| adding_launch(m * n, slices, ADDING_THREADS, each).overlapping();
+    // SAFETY: `sums` holds m × n floats for each slice, and the kernels write only those elements of c.
+    unsafe {
+        if launch(1).grid.x <= MANY_EACH * gpu.info().sm_count {
+            kernels::add_one_each(gpu, launch(1), sums.ptr(), c.ptr_mut(), job, slices)
+        } else {
+            kernels::add_many_each(gpu, launch(MANY_EACH), sums.ptr(), c.ptr_mut(), job, slices)
         }
     }
 }
