@@ -106,17 +106,21 @@ impl Workspace {
         self.day_numbers()?.into_iter().filter(is_member).map(|number| self.day(number)).collect()
     }
 
-    /// The days named as `day007` or `7`, or every day when none is.
+    /// The days named as `day007` or `7`, each once, or every day when none is.
     pub fn select(&self, names: &[String]) -> Result<Vec<Day>> {
         if names.is_empty() {
             return self.days();
         }
         let existing = self.day_numbers()?;
-        let find = |name: &String| {
+        let mut numbers = Vec::new();
+        for name in names {
             let number = day_number(name).filter(|number| existing.contains(number));
-            self.day(number.with_context(|| format!("there is no day `{name}`; name one like day001"))?)
-        };
-        names.iter().map(find).collect()
+            let number = number.with_context(|| format!("there is no day `{name}`; name one like day001"))?;
+            if !numbers.contains(&number) {
+                numbers.push(number);
+            }
+        }
+        numbers.into_iter().map(|number| self.day(number)).collect()
     }
 
     fn day(&self, number: u32) -> Result<Day> {

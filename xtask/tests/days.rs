@@ -80,6 +80,7 @@ fn any_title_stays_text_in_the_manifest_and_the_table() {
     assert_eq!(cells.chunks(4).skip(1).map(|row| row[2].as_str()).collect::<Vec<_>>(), titles);
     assert!(folder.read("Cargo.lock").contains("day008"));
     folder.xtask(&["check"]).gives(0, "8");
+    folder.xtask(&["check", "2", "1", "day002"]).gives(0, "checked: 2.");
 }
 
 #[test]
