@@ -82,32 +82,34 @@ extern "C" __global__ void atomic_sums(const float* __restrict__ in, const float
   }
 }
 
-// A team takes many rows, and each of its threads the same kItems columns of them all. So the columns' sums can stay
+// A team takes many rows, and each of its threads the same kOwned columns of them all. So the columns' sums can stay
 // in registers. At the end, each team writes one row of `partials`.
-template <class T>
+template <class T, int kOwned>
 __device__ void walk_down_rows(const float* in, const float* weight, const float* d_out, const float* d_skip,
                                float* d_in, float* partials, int rows, int cols) {
+  using Columns = Owned<T, kOwned>;
+  constexpr bool kLoadsAhead = kOwned <= kItems;  // More would leave no registers for a second row.
   const int team = blockIdx.x * blockDim.y + threadIdx.y, teams = gridDim.x * blockDim.y;
-  const auto load_row = [&](float(&items)[kItems], const float* matrix, int index) {
-    Owned<T>::load(items, matrix + min(index, rows - 1) * cols, matrix && index < rows ? cols : 0);
+  const auto load_row = [&](float(&items)[kOwned], const float* matrix, int index) {
+    Columns::load(items, matrix + min(index, rows - 1) * cols, matrix && index < rows ? cols : 0);
   };
-  float weights[kItems], next_x[kItems], next_d[kItems], d_weight[kItems] = {}, d_bias[kItems] = {};
-  Owned<T>::load(weights, weight, cols);
-  load_row(next_x, in, team);
-  load_row(next_d, d_out, team);
+  float weights[kOwned], next_x[kOwned], next_d[kOwned], d_weight[kOwned] = {}, d_bias[kOwned] = {};
+  Columns::load(weights, weight, cols);
+  const auto load_next = [&](int index) { load_row(next_x, in, index), load_row(next_d, d_out, index); };
+  if (kLoadsAhead) load_next(team);
 
   // A block's teams go round equally often, since they all call `row_means`. One that has no row gets zeros.
   for (int index = team; index - static_cast<int>(threadIdx.y) < rows; index += teams) {
-    float x[kItems], d[kItems], result[kItems];
+    float x[kOwned], d[kOwned], result[kOwned];
+    if (!kLoadsAhead) load_next(index);
 #pragma unroll
-    for (int i = 0; i < kItems; ++i) x[i] = next_x[i], d[i] = next_d[i];
-    load_row(next_x, in, index + teams);
-    load_row(next_d, d_out, index + teams);
+    for (int i = 0; i < kOwned; ++i) x[i] = next_x[i], d[i] = next_d[i];
+    if (kLoadsAhead) load_next(index + teams);
     load_row(result, d_skip, index);
 
     float2 sums = {0, 0};
 #pragma unroll
-    for (int i = 0; i < kItems; ++i) {
+    for (int i = 0; i < kOwned; ++i) {
       sums.x += x[i];
       sums.y += d[i] * weights[i];
     }
@@ -115,32 +117,34 @@ __device__ void walk_down_rows(const float* in, const float* weight, const float
 
     sums = {0, 0};
 #pragma unroll
-    for (int i = 0; i < kItems; ++i) {
-      const float gap = Owned<T>::column(i) < cols ? x[i] - first.x : 0;
+    for (int i = 0; i < kOwned; ++i) {
+      const float gap = Columns::column(i) < cols ? x[i] - first.x : 0;
       sums.x += gap * gap;
       sums.y += d[i] * weights[i] * gap;
     }
     const Row row(first, row_means<1>(sums, cols));
 
 #pragma unroll
-    for (int i = 0; i < kItems; ++i) {
+    for (int i = 0; i < kOwned; ++i) {
       result[i] += row.d_in(x[i], d[i] * weights[i]);
       d_weight[i] += d[i] * row.normal(x[i]);
       d_bias[i] += d[i];
     }
-    if (index < rows) Owned<T>::store(result, d_in + index * cols, cols);
+    if (index < rows) Columns::store(result, d_in + index * cols, cols);
   }
-  Owned<T>::store(d_weight, partials + team * 2 * cols, cols);
-  Owned<T>::store(d_bias, partials + team * 2 * cols + cols, cols);
+  Columns::store(d_weight, partials + team * 2 * cols, cols);
+  Columns::store(d_bias, partials + team * 2 * cols + cols, cols);
 }
 
-#define KERNEL(name, T, threads)                                                                                      \
+#define KERNEL(name, T, items, threads)                                                                               \
   extern "C" __global__ void __launch_bounds__(threads, kThreadsPerSm / threads) name(                                \
       const float* __restrict__ in, const float* __restrict__ weight, const float* __restrict__ d_out,                \
       const float* __restrict__ d_skip, float* __restrict__ d_in, float* __restrict__ partials, int rows, int cols) { \
-    walk_down_rows<T>(in, weight, d_out, d_skip, d_in, partials, rows, cols);                                         \
+    walk_down_rows<T, items>(in, weight, d_out, d_skip, d_in, partials, rows, cols);                                  \
   }
-KERNEL(private_sums, float, kBlockSize)
-KERNEL(vectorized, float4, kBlockSize)
-// A kernel of its own, because on a Nano a block of this size leaves each thread only 64 registers.
-KERNEL(vectorized_wide, float4, kLargestTeam)
+KERNEL(private_sums, float, kItems, kBlockSize)
+KERNEL(vectorized, float4, kItems, kBlockSize)
+// Kernels of their own, because on a Nano a block of this size leaves each thread only 64 registers.
+KERNEL(vectorized_wide, float4, kItems, kLargestTeam)
+KERNEL(private_sums_widest, float, 2 * kItems, kLargestTeam)
+KERNEL(vectorized_widest, float4, 2 * kItems, kLargestTeam)

@@ -9,7 +9,7 @@ constexpr int kBlockSize = 256;
 constexpr float kEpsilon = 1e-5f;  // Added to the variance, as in the forward pass.
 
 constexpr int kItems = 8;           // The columns that a thread of `private_sums` owns.
-constexpr int kLargestTeam = 512;   // So a row may have up to 4,096.
+constexpr int kLargestTeam = 512;   // So a row may have up to 4,096, or 8,192 with twice the items.
 constexpr int kThreadsPerSm = 512;  // So many fit on an SM at 128 registers each.
 
 // The means over a row of two things, from each thread's share of their sums. The row's team is the blockDim.x threads
@@ -48,26 +48,26 @@ struct Row {
   __device__ float d_in(float x, float g) const { return scale * (g - mean_g - normal(x) * mean_g_normal); }
 };
 
-// The kItems columns that this thread owns. T is float or float4, and the threads of a team take a T each in turn.
-template <class T>
+// The kOwned columns that this thread owns. T is float or float4, and the threads of a team take a T each in turn.
+template <class T, int kOwned>
 struct Owned {
   static constexpr int kWidth = sizeof(T) / sizeof(float);
 
   __device__ static int column(int item) { return (item / kWidth * blockDim.x + threadIdx.x) * kWidth + item % kWidth; }
 
   // Columns from `cols` on read as 0.
-  __device__ static void load(float (&items)[kItems], const float* row, int cols) {
+  __device__ static void load(float (&items)[kOwned], const float* row, int cols) {
 #pragma unroll
-    for (int i = 0; i < kItems; i += kWidth) {
+    for (int i = 0; i < kOwned; i += kWidth) {
       T loaded = {};
       if (column(i) < cols) loaded = *reinterpret_cast<const T*>(row + column(i));
       memcpy(&items[i], &loaded, sizeof(T));
     }
   }
 
-  __device__ static void store(const float (&items)[kItems], float* row, int cols) {
+  __device__ static void store(const float (&items)[kOwned], float* row, int cols) {
 #pragma unroll
-    for (int i = 0; i < kItems; i += kWidth) {
+    for (int i = 0; i < kOwned; i += kWidth) {
       T stored;
       memcpy(&stored, &items[i], sizeof(T));
       if (column(i) < cols) *reinterpret_cast<T*>(row + column(i)) = stored;

@@ -93,15 +93,19 @@ pub fn vectorized(gpu: &Gpu, given: Given, d: Gradients, scratch: &mut Scratch) 
 
 fn walk_down_rows(gpu: &Gpu, holds_vectors: bool, given: Given, d: Gradients, scratch: &mut Scratch) -> Result<()> {
     let ([rows, cols], Given { input, weight, d_out, .. }) = (given.shape(&d)?, given);
-    let kernel = match (cols.div_ceil(ITEMS), holds_vectors) {
-        (..=BLOCK_SIZE, false) => kernels::private_sums,
-        (..=BLOCK_SIZE, true) => kernels::vectorized,
-        (..=LARGEST_TEAM, true) => kernels::vectorized_wide,
-        _ => return two_passes(gpu, given, d, scratch),
+    let largest_team = if holds_vectors { LARGEST_TEAM } else { BLOCK_SIZE };
+    let items = if cols <= ITEMS * largest_team { ITEMS } else { 2 * ITEMS };
+    let kernel = match (holds_vectors, items) {
+        _ if cols > items * LARGEST_TEAM => return two_passes(gpu, given, d, scratch),
+        (false, ITEMS) => kernels::private_sums,
+        (false, _) => kernels::private_sums_widest,
+        (true, ITEMS) if cols <= ITEMS * BLOCK_SIZE => kernels::vectorized,
+        (true, ITEMS) => kernels::vectorized_wide,
+        (true, _) => kernels::vectorized_widest,
     };
-    let block @ [team, teams] = match cols.div_ceil(ITEMS).next_power_of_two() {
+    let block @ [team, teams] = match cols.div_ceil(items).next_power_of_two() {
         lanes @ ..=WARP_SIZE => [lanes, SHARED_BLOCK_SIZE / lanes],
-        _ => [cols.div_ceil(ITEMS).next_multiple_of(WARP_SIZE), 1],
+        _ => [cols.div_ceil(items).next_multiple_of(WARP_SIZE), 1],
     };
     // A block for every SM if there are the rows for it, and never more than the GPU holds at once.
     let (one_row_each, sms) = (rows.div_ceil(teams), gpu.info().sm_count);
