@@ -108,19 +108,26 @@ __device__ void sum_chunked_runs(const T* d_out, const unsigned* keys, const int
   store_sum(&d_table[mine.index], sum, begin == end, is_adding);
 }
 
-// For a few positions, with no sort. A thread for each element of `d_table` looks at all of them, in order.
-extern "C" __global__ void scan_tokens(const float* __restrict__ d_out, const int* __restrict__ tokens,
-                                       float* __restrict__ d_table, int positions, int vocabulary, int width,
-                                       bool is_adding) {
-  const Element mine(width);
-  if (mine.row >= vocabulary) return;
+// For a small job, with no sort. A block has 32 columns of one row of `d_table`, and looks at every position.
+extern "C" __global__ void __launch_bounds__(kScanningThreads, 2)
+    scan_tokens(const float* __restrict__ d_out, const int* __restrict__ tokens, float* __restrict__ d_table,
+                int positions, int vocabulary, int width, bool is_adding) {
+  __shared__ float warp_sums[kMostScanners][kWarpSize];
+  const int lane = primitives::lane_index(), warp = primitives::warp_index();
+  const int row = blockIdx.x % vocabulary, col = blockIdx.x / vocabulary * kWarpSize + lane;
   float sum = 0;
-#pragma unroll 16
-  for (int position = 0; position < positions; ++position) {
-    const float gradient = d_out[position * width + mine.col];
-    if (tokens[position] == mine.row) sum += gradient;
+  for (int first = warp * kWarpSize; first < positions; first += blockDim.x) {
+    const unsigned matches =
+        __ballot_sync(primitives::kAllLanes, first + lane < positions && tokens[first + lane] == row);
+    if (matches == 0 || col >= width) continue;
+#pragma unroll
+    for (int i = 0; i < kWarpSize; ++i) sum += matches >> i & 1 ? d_out[(first + i) * width + col] : 0.0f;
   }
-  store_sum(&d_table[mine.index], sum, false, is_adding);
+  warp_sums[warp][lane] = sum;
+  __syncthreads();  // Every warp's sums are written before the first adds them up.
+  if (warp > 0 || col >= width) return;
+  for (int other = 1; other < blockDim.x / kWarpSize; ++other) sum += warp_sums[other][lane];
+  store_sum(&d_table[row * width + col], sum, false, is_adding);
 }
 
 #define KERNELS_FOR(T)                                                                                              \

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cuda100/vectors.cuh>
+#include <cuda100/warp.cuh>
 
+using primitives::kWarpSize;
 using primitives::operator+;
 
 constexpr int kBlockSize = 256;
@@ -16,6 +18,9 @@ __device__ inline int token_of(unsigned key) { return key & kNoToken; }
 
 // The sorted keys that one thread of `sum_chunks` adds up.
 constexpr int kChunk = 32;
+
+// The most warps in a block of `scan_tokens`, and their threads.
+constexpr int kMostScanners = 16, kScanningThreads = kMostScanners * kWarpSize;
 
 // Each thread has one element of a matrix that is `width` wide.
 struct Element {

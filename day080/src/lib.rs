@@ -2,18 +2,18 @@
 
 mod ladder;
 
-use gpu::{Gpu, Launch, Matrix, MatrixMut, Scratch, Slice};
+use gpu::{Gpu, Launch, Matrix, MatrixMut, Scratch, Slice, WARP_SIZE};
 use harness::{Result, ensure};
 use primitives::sort_keys;
 
-use self::kernels::{BLOCK_SIZE, CHUNK, MOST_POSITIONS, NO_TOKEN, TOKEN_BITS};
+use self::kernels::{BLOCK_SIZE, CHUNK, MOST_POSITIONS, MOST_SCANNERS, NO_TOKEN, TOKEN_BITS};
 pub use self::ladder::{Embedding, Input};
 
 gpu::kernels!("embeddings");
 
-/// Looking at this many positions takes a thread less time than a sort's launches, and so does this much work an SM.
-const FEW_POSITIONS: usize = 256;
-const LITTLE_WORK: usize = 1 << 18;
+/// A warp looks at 32 positions in a turn. So many turns for a warp, or for an SM, take about as long as a sort.
+const MOST_TURNS: usize = 48;
+const MOST_TURNS_PER_SM: usize = 1024;
 
 /// How a backward pass adds up each token's rows. All but the first give the same bits on every run.
 #[derive(Clone, Copy, PartialEq)]
@@ -73,10 +73,12 @@ impl Method {
             };
         }
 
-        let is_small = positions <= FEW_POSITIONS && positions * d_table.len() <= LITTLE_WORK * gpu.info().sm_count;
+        let (blocks, turns) = (vocabulary * width.div_ceil(WARP_SIZE), positions.div_ceil(WARP_SIZE).max(1));
+        let is_small = turns <= MOST_TURNS * MOST_SCANNERS && blocks * turns <= MOST_TURNS_PER_SM * gpu.info().sm_count;
         if self == Method::AnySize && is_small {
-            let (launch, is_adding) = (thread_for_each(d_table.len()), existing == Existing::AddTo);
-            // SAFETY: the kernel guards its row, and `d_out` has one for each token.
+            let launch = Launch::new(blocks, turns.min(MOST_SCANNERS) * WARP_SIZE);
+            let is_adding = existing == Existing::AddTo;
+            // SAFETY: each block has a row of `d_table`, and guards its columns and the positions.
             return unsafe {
                 kernels::scan_tokens(gpu, launch, d_out, tokens, d_table, positions, vocabulary, width, is_adding)
             };

@@ -50,10 +50,12 @@ fn main() -> ExitCode {
         Ok(())
     }));
     trials.push(testkit::on_gpu("every_step/but_atomics_gives_the_same_bits_every_run", |gpu| {
-        let prepared = Prepared::<Embedding>::at(gpu, [20_011, 500, 96])?;
-        for &step in Embedding::STEPS.iter().filter(|step| step.launcher != Method::Atomics) {
-            let sums = || prepared.check(gpu, step)?.d_table.download().map(|sums| bits(&sums));
-            ensure!(sums()? == sums()?, "{}", step.name);
+        for size in [[20_011, 500, 96], [2003, 65, 96]] {
+            let prepared = Prepared::<Embedding>::at(gpu, size)?;
+            for &step in Embedding::STEPS.iter().filter(|step| step.launcher != Method::Atomics) {
+                let sums = || prepared.check(gpu, step)?.d_table.download().map(|sums| bits(&sums));
+                ensure!(sums()? == sums()?, "{}", step.name);
+            }
         }
         Ok(())
     }));
