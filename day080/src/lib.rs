@@ -13,7 +13,9 @@ gpu::kernels!("embeddings");
 
 /// A warp looks at 32 positions in a turn. So many turns for a warp, or for an SM, take about as long as a sort.
 const MOST_TURNS: usize = 48;
-const MOST_TURNS_PER_SM: usize = 1024;
+const MOST_TURNS_PER_SM: usize = 1280;
+/// Starting a block takes as long as this many.
+const TURNS_TO_START: usize = 8;
 
 /// How a backward pass adds up each token's rows. All but the first give the same bits on every run.
 #[derive(Clone, Copy, PartialEq)]
@@ -74,7 +76,8 @@ impl Method {
         }
 
         let (blocks, turns) = (vocabulary * width.div_ceil(WARP_SIZE), positions.div_ceil(WARP_SIZE).max(1));
-        let is_small = turns <= MOST_TURNS * MOST_SCANNERS && blocks * turns <= MOST_TURNS_PER_SM * gpu.info().sm_count;
+        let is_small = turns <= MOST_TURNS * MOST_SCANNERS
+            && blocks * (TURNS_TO_START + turns) <= MOST_TURNS_PER_SM * gpu.info().sm_count;
         if self == Method::AnySize && is_small {
             let launch = Launch::new(blocks, turns.min(MOST_SCANNERS) * WARP_SIZE);
             let is_adding = existing == Existing::AddTo;
