@@ -39,10 +39,9 @@ const SLOW_STEPS: &[(&str, &str, &str)] = &[
     ("day088", "plain_boxes", "bank-conflict"),
     ("day091", "portable", "uncoalesced-access"),
     ("day095", "thread_per_key", "uncoalesced-access"),
-    // These are best steps. Only the narrowest teams and tiles, some sides and a batch's last block draw anything high.
+    // These are best steps. Only the narrowest teams and tiles, and some sides, draw anything high.
     ("day041", "teams_*", "uncoalesced-access"),
     ("day045", "dot", "uncoalesced-access"),
-    ("day046", "packed_*", "uncoalesced-access"),
     ("day046", "packed_*", "bank-conflict"),
     // In these the access is rare, or the review cannot see what makes it sound. The comment in each says which.
     ("day059", "pixels_to_quarter_words", "uncoalesced-access"),
