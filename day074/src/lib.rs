@@ -52,6 +52,7 @@ pub fn coarsened(gpu: &Gpu, bodies: &Vectors, accelerations: &mut Vectors) -> Re
 
 pub fn sliced(gpu: &Gpu, bodies: &Vectors, accelerations: &mut Vectors) -> Result<()> {
     let (n, tiles) = (bodies.len(), blocks(bodies, accelerations, BLOCK_SIZE)?);
+    // Even in slices of one tile, `sliced` would then have fewer than two blocks for each SM.
     let are_few = tiles * tiles < 2 * BODIES_PER_THREAD * gpu.info().sm_count;
     let kernel = if are_few { kernels::sliced_thinly } else { kernels::sliced };
     let across = if are_few { tiles } else { tiles.div_ceil(BODIES_PER_THREAD) };

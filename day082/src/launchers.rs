@@ -2,7 +2,10 @@
 
 use gpu::{Gpu, Launch, MOST_ELEMENTS};
 use harness::{Result, ensure};
-use primitives::{gemm::add_slices, matmul};
+use primitives::{
+    gemm::{add_slices, cut_sums},
+    matmul,
+};
 
 use crate::{
     Extents, Layer,
@@ -46,8 +49,7 @@ fn multiply_patches(gpu: &Gpu, layer: &mut Layer, tile: Tile, most_slices: usize
         (Tile::Small, true) => kernels::small_tiles,
         (Tile::Small, false) => kernels::small_tiles_unaligned,
     };
-    let slice_terms = terms.div_ceil(most_slices).next_multiple_of(STAGE_TERMS);
-    let slices = terms.div_ceil(slice_terms);
+    let (slices, slice_terms) = cut_sums(terms, most_slices, STAGE_TERMS);
     let launch = Launch::new([tile.count(pixels, filters), slices], TALL_THREADS);
     // SAFETY: a layer's buffers have these extents, the kernel guards every axis, and the filters suit this one.
     let multiply =

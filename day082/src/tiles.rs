@@ -8,6 +8,8 @@ use crate::kernels::{FILTERS_PER_TILE, PIXELS_PER_TILE, STAGE_TERMS};
 const FEW_TERMS: usize = 256;
 /// A slice this long takes far longer to compute than to start and to add up.
 const MANY_TERMS: usize = 800;
+/// With fewer terms than this for each SM, counted over all the tall tiles, the small ones finish sooner.
+const BRIEF_WORK: usize = 384;
 
 #[derive(Clone, Copy)]
 pub enum Tile {
@@ -25,7 +27,7 @@ impl Tile {
 pub fn tile_and_slices([pixels, filters, terms]: [usize; 3], sms: usize) -> (Tile, usize) {
     // A small tile does a quarter of a tall one's work, in about 5/16 of its time.
     let [tall, small] = [Tile::Tall, Tile::Small].map(|tile| tile.count(pixels, filters));
-    let is_brief = tall * terms < 384 * sms;
+    let is_brief = tall * terms < BRIEF_WORK * sms;
     let (tile, blocks) = if is_brief || 5 * small < 16 * tall { (Tile::Small, small) } else { (Tile::Tall, tall) };
     if terms <= FEW_TERMS {
         return (tile, 1);

@@ -40,6 +40,7 @@ pub fn top_k(
     };
     let taking = |rows_per_block: usize| Launch::new(rows.div_ceil(rows_per_block), SELECTING_THREADS);
 
+    // A sort pads a row to 32 or 64 values, so counting is faster where much of that would be padding.
     if cols <= 24 || (33..40).contains(&cols) {
         // SAFETY: the plan holds the views' shapes and pitches, and a block has a thread for each value of its rows.
         return unsafe {

@@ -10,7 +10,7 @@ use gpu::{DevicePtr, Gpu, Launch, Matrix, MatrixMut, Scratch, Slice};
 use self::kernels::{ADDING_THREADS, Job, MANY_EACH, NARROW_EACH, NARROW_THREADS};
 pub use self::{
     costs::ADDING,
-    plan::{Costs, Limits, Plan, Tile, adding_launch, count_tiles},
+    plan::{Costs, Limits, Plan, Tile, adding_launch, count_tiles, cut_sums},
     tiles::{Kernel, TILES},
 };
 

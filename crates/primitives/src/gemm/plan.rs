@@ -125,8 +125,7 @@ impl<K> Plan<K> {
 
     /// The number of slices, none of them empty unless k is 0, and the terms in a whole one.
     pub fn cut(&self, k: usize) -> (usize, usize) {
-        let slice_terms = k.div_ceil(self.slices.max(1)).max(1).next_multiple_of(self.tile.shape[2]);
-        (k.div_ceil(slice_terms).max(1), slice_terms)
+        cut_sums(k, self.slices, self.tile.shape[2])
     }
 
     /// Along x, a block for each tile of c, and along y, one for each slice.
@@ -149,6 +148,12 @@ impl<K> fmt::Display for Plan<K> {
 /// How many tiles it takes to cover an m × n matrix.
 pub fn count_tiles([m, n]: [usize; 2], [tile_rows, tile_cols]: [usize; 2]) -> usize {
     m.div_ceil(tile_rows) * n.div_ceil(tile_cols)
+}
+
+/// Cuts sums of k terms into up to `most` slices, of whole iterations of `depth`. It returns what [`Plan::cut`] does.
+pub fn cut_sums(k: usize, most: usize, depth: usize) -> (usize, usize) {
+    let slice_terms = k.div_ceil(most.max(1)).max(1).next_multiple_of(depth);
+    (k.div_ceil(slice_terms).max(1), slice_terms)
 }
 
 /// For a kernel that calls `for_each_total<threads, each>` on slices of `count` floats.
