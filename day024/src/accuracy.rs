@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use gpu::Gpu;
-use harness::{Ladder, Result, Source, Table, Unavailable, Yardstick, units};
+use harness::{Ladder, Result, Source, Table, Unavailable, Yardstick, units, worst_error};
 
 use crate::DotProduct;
 
@@ -46,7 +46,7 @@ pub fn table(gpu: &Gpu) -> Result<Table> {
                 let answers: BTreeSet<u32> = results.iter().map(|result| result.to_bits()).collect();
                 rows.push(vec![method.to_owned(), format!("{} in {runs}", answers.len())]);
             }
-            let worst = results.iter().map(|&result| exact.ulps_to(result)).fold(0.0, f64::max);
+            let worst = worst_error(results.iter().map(|&result| exact.ulps_to(result)));
             rows[row].push(units::figure(worst));
         }
     }

@@ -3,7 +3,7 @@
 use std::f32::consts::TAU;
 
 use gpu::{Gpu, Launch};
-use harness::{Result, Table, ensure};
+use harness::{Result, Table, ensure, worst_error};
 
 use crate::{Launcher, Vectors, fast_root, kernels, kernels::BLOCK_SIZE, separation};
 
@@ -84,11 +84,11 @@ pub fn energy_drift(gpu: &Gpu) -> Result<Table> {
     let mut table = Table::new(title, ["Method", "1 orbit", "2 orbits", "4 orbits"]);
     for (name, method) in [("Euler", System::euler as fn(&mut _, &_, _) -> _), ("Leapfrog", System::leapfrog)] {
         let mut system = Orbit::start(gpu, fast_root)?;
-        let (energy, mut worst, mut row) = (system.energy()?, 0.0f64, vec![name.to_owned()]);
+        let (energy, mut worst, mut row) = (system.energy()?, 0.0, vec![name.to_owned()]);
         for more_orbits in [1, 1, 2] {
             for _ in 0..more_orbits * STEPS_PER_ORBIT {
                 method(&mut system, gpu, Orbit::period() / STEPS_PER_ORBIT as f32)?;
-                worst = worst.max((system.energy()? / energy - 1.0).abs());
+                worst = worst_error([worst, system.energy()? / energy - 1.0]);
             }
             row.push(format!("{:.2}%", 100.0 * worst));
         }

@@ -4,7 +4,7 @@ use std::convert::identity;
 
 use differences::{slope, widened};
 use gpu::Gpu;
-use harness::{Result, Source, Table};
+use harness::{Result, Source, Table, worst_error};
 
 use crate::{Inputs, Layer, linear_backward};
 
@@ -57,8 +57,8 @@ pub fn error_against_step(gpu: &Gpu) -> Result<Table> {
     for step in [1.0, 1e-1, 1e-2, 1e-3, 1e-5, 1e-7, 1e-9, 1e-11, 1e-13] {
         let precisions: [fn(f64) -> f64; 2] = [|value| f64::from(value as f32), identity];
         let [in_f32, in_f64] = precisions.map(|round| {
-            let gap = |i: usize| (slope(&mut w, i, step, |w| layer.loss(1, w, round)) - f64::from(dw[i])).abs();
-            (0..dw.len()).map(gap).fold(0.0, f64::max)
+            let gap = |i: usize| slope(&mut w, i, step, |w| layer.loss(1, w, round)) - f64::from(dw[i]);
+            worst_error((0..dw.len()).map(gap))
         });
         table.row([format!("{step:.0e}"), format!("{in_f32:.1e}"), format!("{in_f64:.1e}")]);
     }

@@ -1,7 +1,9 @@
 //! How accurate each step is, and how they compare with cuDNN on a ResNet's layers.
 
 use gpu::Gpu;
-use harness::{Job, Ladder, Prepared, Result, Shape, Source, Stopwatch, Table, Unavailable, units};
+use harness::{
+    Job, Ladder, Prepared, Result, Shape, Source, Stopwatch, Table, Unavailable, error_table, units, worst_error,
+};
 
 use crate::{Layer, OTHER_LAYERS, RESNET, cudnn};
 
@@ -9,15 +11,10 @@ pub fn errors(gpu: &Gpu) -> Result<Table> {
     let size = if gpu.is_emulated() { [1, 4, 8, 4, 3, 1] } else { [4, 28, 64, 64, 3, 1] };
     let inputs = Layer::generate(size, &mut Source::new(82))?;
     let expected = inputs.convolve();
-    let mut table = Table::new(format!("Error against f64, at size {}", size.label()), ["Step", "Largest error"]);
-    for step in Layer::STEPS {
-        let mut layer = Layer::new(gpu, &inputs)?;
-        layer.run(gpu, step.launcher)?;
+    error_table(gpu, size, &inputs, |layer: &Layer| {
         let pairs = expected.iter().flat_map(|(_, sums)| sums).zip(layer.out.download()?);
-        let largest = pairs.map(|(right, ours)| (right - f64::from(ours)).abs()).fold(0.0, f64::max);
-        table.row([step.name.to_owned(), format!("{largest:.1e}")]);
-    }
-    Ok(table)
+        Ok(worst_error(pairs.map(|(right, ours)| right - f64::from(ours))))
+    })
 }
 
 /// There is none where PyTorch cannot run.

@@ -1,7 +1,7 @@
 //! What each way must keep, and how accurate each step is.
 
-use gpu::{Gpu, Unsupported};
-use harness::{Ladder, Result, Shape, Source, Table, units};
+use gpu::Gpu;
+use harness::{Result, Source, Table, error_table, units, worst_error};
 use layers::normalizers_len;
 use primitives::HEAD_SIZE;
 
@@ -27,16 +27,8 @@ pub fn errors(gpu: &Gpu) -> Result<Table> {
     let shape = if gpu.is_emulated() { [1, 16] } else { [2, 1024] };
     let inputs = Inputs::random(shape, &mut Source::new(84));
     let expected = inputs.gradients();
-    let mut table = Table::new(format!("Error against f64, at size {}", shape.label()), ["Step", "Largest error"]);
-    for step in Attention::STEPS {
-        let mut attention = Attention::upload(gpu, &inputs)?;
-        match attention.run(gpu, step.launcher) {
-            Err(error) if error.is::<Unsupported>() => continue,
-            launched => launched?,
-        }
+    error_table(gpu, shape, &inputs, |attention: &Attention| {
         let pairs = expected.iter().flat_map(|(_, row)| row).zip(attention.download()?);
-        let largest = pairs.map(|(right, ours)| (right - f64::from(ours)).abs()).fold(0.0, f64::max);
-        table.row([step.name.to_owned(), format!("{largest:.1e}")]);
-    }
-    Ok(table)
+        Ok(worst_error(pairs.map(|(right, ours)| right - f64::from(ours))))
+    })
 }

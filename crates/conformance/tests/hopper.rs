@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use conformance::hopper::{self as kernels, *};
 use gpu::{Backend, DeviceMut, DevicePtr, FaultKind, Faults, Gpu, Half, Launch, Swizzle, TensorMap};
-use harness::{Result, Source, bail, ensure, expect_equal};
+use harness::{Result, Source, bail, ensure, expect_equal, worst_error};
 use testkit::{expect_fault, on_emulator, on_gpu, trial};
 
 /// Each case's digest on an H100. A trial that fails on a GPU prints the row that it found.
@@ -132,8 +132,8 @@ fn rounding_agrees(gpu: &Gpu) -> Result<()> {
         multiply(gpu, multiply_halves, &words, 1)?,
         multiply(&Gpu::open(Backend::Emulator)?, multiply_halves, &words, 1)?,
     );
-    let gaps = real.iter().zip(emulated).map(|(real, emulated)| (real - emulated).abs() / real.abs().max(1.0));
-    let worst = gaps.fold(0.0, f32::max) / f32::EPSILON;
+    let gaps = real.iter().zip(emulated).map(|(real, emulated)| (real - emulated) / real.abs().max(1.0));
+    let worst = worst_error(gaps.map(|gap| f64::from(gap / f32::EPSILON)));
     println!("The widest gap is {worst} ulps of the sum, or of 1 if that is more.");
     ensure!(worst <= 4.0, "the gap is {worst} ulps");
     Ok(())

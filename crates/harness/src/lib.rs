@@ -3,6 +3,7 @@
 //! A new day implements [`SimpleLadder`] and calls [`run`]. [`Ladder`] gives it more say, and [`Steps`] lets it share a
 //! problem with other days. A day that has no steps calls [`run_lesson`], and uses the parts directly.
 
+mod accuracy;
 mod attempt;
 mod cli;
 mod climb;
@@ -29,6 +30,7 @@ mod turns;
 mod yardstick;
 mod yardstick_rows;
 
+pub use accuracy::{error_table, worst_error};
 pub use anyhow::{Result, bail, ensure};
 pub use cli::{run, run_with};
 pub use compare::{Output, Tolerance, expect_close, expect_equal};

@@ -1,6 +1,7 @@
 //! The three files of a tiny GPT-2.
 
 use gpt2::{Config, Model};
+use harness::worst_error;
 use safetensors::{Dtype, tensor::TensorView};
 use serde_json::{Map, Value, json};
 
@@ -72,8 +73,8 @@ pub fn files() -> [(&'static str, Vec<u8>); 3] {
 }
 
 /// The furthest that any of its weights is from the tiny model's.
-pub fn gap(other: &Model) -> f32 {
+pub fn gap(other: &Model) -> f64 {
     let model = model();
     let pairs = model.tensors.layout.tensors().flat_map(|it| model.floats(it).into_iter().zip(other.floats(it)));
-    pairs.map(|(ours, theirs)| (ours - theirs).abs()).fold(0.0, f32::max)
+    worst_error(pairs.map(|(ours, theirs)| f64::from(ours - theirs)))
 }
