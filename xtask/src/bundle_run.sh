@@ -84,9 +84,11 @@ attempt() {
   [ -e "$CUDA100_TURNS/$2.failed" ] || "$1" "$2" >>"$out/$2.log" 2>&1 || touch "$CUDA100_TURNS/$2.failed"
 }
 
-# keep NAME COMMAND... leaves the file only if the command succeeds.
+# keep NAME COMMAND... leaves the file only if the command succeeds. The shell takes an emptied program for one that does.
 keep() {
-  "${@:2}" --format json >"$out/$1.partial" && mv -- "$out/$1.partial" "$out/$1.json"
+  "${@:2}" --format json >"$out/$1.partial" || return 1
+  [ -s "$out/$1.partial" ] || { echo "error: $2 printed no report; unpack the bundle again" && return 1; }
+  mv -- "$out/$1.partial" "$out/$1.json"
 }
 
 # The sanitizers skip NVIDIA's own kernels, and the trials at full size, which racecheck would take minutes over.

@@ -165,6 +165,8 @@ int main(int, char** words) {
     mine.run("away/cuda100-bundle/run.sh", &board, &["away/results"]).gives(0, "day002 passed");
     cargo("xtask record 2 --from away/results").gives(0, "Recorded");
     assert!(mine.read("day002/README.md").contains("The program printed this.\n\n````text\ngot 0"));
+    mine.write("away/cuda100-bundle/day002/day002", "");
+    mine.run("away/cuda100-bundle/run.sh", &board, &["away/results", "--no-tests"]).gives(1, "printed no report");
 
     mine.write("day002/program/count.h", "constexpr int kCount = 31;\n");
     cargo("test --package day002").gives(101, "fill.cu:3");
