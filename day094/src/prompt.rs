@@ -30,8 +30,9 @@ impl Files<Pass> for Prompt {
     fn run_instead(&self, lesson: &mut Lesson, _: Option<&str>) -> Result<bool> {
         let Some(text) = &self.text else { return Ok(false) };
         let gpu = &lesson.gpu();
-        let (model, tokenizer) = self.choice.open(Network::most_weights(gpu))?;
-        let tokens = tokenizer.encode_prompt(text, model.config)?;
+        let chosen = self.choice.open(Network::most_weights(gpu))?;
+        let tokens = chosen.tokenizer.encode_prompt(text, chosen.config)?;
+        let model = chosen.model()?;
         gpu.set_checking(Checking::Once);
         let mut network = Network::upload(gpu, &model, &|it| model.floats(it), Method::BEST)?;
         let mut activations = network.activations(&tokens, 1)?;
@@ -49,7 +50,7 @@ impl Files<Pass> for Prompt {
         ranking.sort_by(|&a, &b| logits[b].total_cmp(&logits[a]));
         let mut table = Table::new("The likeliest next tokens", ["Text", "Token", "Logit", "Probability"]);
         for token in ranking.into_iter().take(SHOWN) {
-            let (text, percent) = (tokenizer.decode(&[token as i32])?, 100.0 * shares[token]);
+            let (text, percent) = (chosen.tokenizer.decode(&[token as i32])?, 100.0 * shares[token]);
             table.row([
                 format!("{text:?}"),
                 token.to_string(),

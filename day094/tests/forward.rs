@@ -58,7 +58,8 @@ fn opens_a_checkpoint() -> Result<()> {
     let flags = "train --until 0 --context 2 --width 64 --layers 1 --checkpoint".split(' ');
     Arguments::try_parse_from(flags.chain([path.as_str()]))?.train.run(&mut drop)?;
 
-    let (model, tokenizer) = Choice { model: path }.open(usize::MAX)?;
+    let chosen = Choice { model: path }.open(usize::MAX)?;
+    let (model, tokenizer) = (chosen.model()?, &chosen.tokenizer);
     let (layout, last) = (&model.tensors.layout, model.tensors.blocks[0].contract.weight);
     ensure!(model.floats(last) == layout.untrained().parameters[layout.range(last)]);
     ensure!(tokenizer.encode_prompt("é", model.config)? == [0xc3, 0xa9]);

@@ -31,12 +31,14 @@ impl Files<Product> for Perplexity {
     fn run_instead(&self, lesson: &mut Lesson, _: Option<&str>) -> Result<bool> {
         let Some(path) = &self.text else { return Ok(false) };
         let (gpu, text) = (&lesson.gpu(), String::from_utf8(training::text::read(path)?)?);
-        let (model, tokenizer) = self.choice.open(Network::most_weights(gpu))?;
+        let chosen = self.choice.open(Network::most_weights(gpu))?;
         let wanted = 1 + self.tokens.map_or(if gpu.is_emulated() { 256 } else { 16_384 }, |count| count as usize);
-        let mut tokens = tokenizer.encode(&text[..text.floor_char_boundary((wanted + 1) * MOST_BYTES_IN_A_TOKEN)])?;
+        let mut tokens =
+            chosen.tokenizer.encode(&text[..text.floor_char_boundary((wanted + 1) * MOST_BYTES_IN_A_TOKEN)])?;
         tokens.truncate(wanted);
         ensure!(tokens.len() > 1, "`{}` has under two tokens, so there is nothing to predict", path.display());
 
+        let model = chosen.model()?;
         gpu.set_checking(Checking::Once);
         let Config { vocabulary, width, layers, context, .. } = model.config;
         let bar = ProgressBar::new(3 * (tokens.len() as u64 - 1));

@@ -51,13 +51,16 @@ impl Files<Decoding> for Prompts {
         sampling.check()?;
         ensure!(texts.len() <= MOST_PROMPTS, "give at most {MOST_PROMPTS} prompts at a time, not {}", texts.len());
         let gpu = &lesson.gpu();
-        let (model, tokenizer) = self.choice.open(gpu.info().memory_bytes / precision.bytes())?;
-        let prompts =
-            texts.iter().map(|text| tokenizer.encode_prompt(text, model.config)).collect::<Result<Vec<_>>>()?;
+        let chosen = self.choice.open(gpu.info().memory_bytes / precision.bytes())?;
+        let (config, tokenizer) = (chosen.config, &chosen.tokenizer);
+        let prompts = texts.iter().map(|text| tokenizer.encode_prompt(text, config)).collect::<Result<Vec<_>>>()?;
+        // A job that is too large is refused before the weights are downloaded.
+        Writer::room(config, precision, &prompts, self.tokens as usize)?;
+        let model = chosen.model()?;
         gpu.set_checking(Checking::Once);
 
         let mut whole: Vec<String> = texts.iter().map(|text| training::text::printable(text.as_bytes())).collect();
-        let mut streams: Vec<_> = texts.iter().map(|_| TextStream::new(&tokenizer)).collect();
+        let mut streams: Vec<_> = texts.iter().map(|_| TextStream::new(tokenizer)).collect();
         let mut writer = Writer::new(gpu, &model, Plan::best_for(gpu, precision), &prompts, self.tokens as usize)?;
         // The first text is shown as it grows, and the others once they are done.
         lesson.remark_in_part(&whole[0]);
@@ -78,7 +81,7 @@ impl Files<Decoding> for Prompts {
             lesson.remark(if index == 0 { rest.clone() } else { format!("\n{title}:\n{text}{rest}") });
             lesson.keep_listing(title, text + &rest);
             match ending {
-                Ending::ContextIsFull => warn(format!("[The model can read only {} tokens.]", model.config.context)),
+                Ending::ContextIsFull => warn(format!("[The model can read only {} tokens.]", config.context)),
                 Ending::EndOfText => warn("[The model ended the text.]"),
                 Ending::Enough => {}
             }

@@ -1,6 +1,7 @@
 //! Continues some prompts, all at once.
 
 use day096::{Rows, Sampling};
+use day097::Precision;
 use day098::{Decoder, Room, Token};
 use gpt2::{Config, Model};
 use gpu::{Buffer, Gpu, Graph, Launch, MOST_ELEMENTS, Scratch};
@@ -38,9 +39,9 @@ pub struct Writer {
 }
 
 impl Writer {
-    /// Uploads the model, and has it read the prompts. Each will get up to `most_tokens` more.
-    pub fn new(gpu: &Gpu, model: &Model, plan: Plan, prompts: &[Vec<i32>], most_tokens: usize) -> Result<Writer> {
-        let (config, texts) = (model.config, prompts.len());
+    /// What the decoder needs for these prompts, if each gets up to `most_tokens` more.
+    pub fn room(config: Config, precision: Precision, prompts: &[Vec<i32>], most_tokens: usize) -> Result<Room> {
+        let texts = prompts.len();
         ensure!((1..=MOST_PROMPTS).contains(&texts), "give from 1 to {MOST_PROMPTS} prompts, not {texts}");
         ensure!(
             most_tokens > 0 && prompts.iter().all(|it| !it.is_empty()),
@@ -48,13 +49,20 @@ impl Writer {
         );
         let longest = prompts.iter().map(Vec::len).max().unwrap_or(0);
         let capacity = longest.saturating_add(most_tokens - 1).min(config.context);
-        let cache_bytes = Decoder::cache_bytes(config, plan.precision, texts * capacity);
+        let cache_bytes = Decoder::cache_bytes(config, precision, texts * capacity);
         ensure!(
             cache_bytes <= MOST_ELEMENTS * size_of::<u32>(),
             "the texts' cache would take {}, which is more than one buffer can hold; give fewer prompts or --tokens",
             units::bytes(cache_bytes as f64)
         );
-        let mut decoder = Decoder::new(gpu, model, plan.precision, Room { texts, capacity, rows: ROWS })?;
+        Ok(Room { texts, capacity, rows: ROWS })
+    }
+
+    /// Uploads the model, and has it read the prompts. Each will get up to `most_tokens` more.
+    pub fn new(gpu: &Gpu, model: &Model, plan: Plan, prompts: &[Vec<i32>], most_tokens: usize) -> Result<Writer> {
+        let config = model.config;
+        let room = Writer::room(config, plan.precision, prompts, most_tokens)?;
+        let mut decoder = Decoder::new(gpu, model, plan.precision, room)?;
 
         let (mut earlier, mut last_tokens) = (Vec::new(), Vec::new());
         for (text, prompt) in prompts.iter().enumerate() {

@@ -1,6 +1,9 @@
 //! `--model`: a name on Hugging Face, a folder that is laid out as one of those, or a checkpoint from day 85.
 
-use std::{fs, path::Path};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use anyhow::{Context, Result, anyhow, ensure};
 use clap::Args;
@@ -28,30 +31,52 @@ pub struct Choice {
     pub model: String,
 }
 
+/// All of a model but its weights, so that a job that it cannot do is refused before they are downloaded.
+pub struct Chosen {
+    pub config: Config,
+    pub tokenizer: Tokenizer,
+    weights: Weights,
+}
+
+enum Weights {
+    File(PathBuf),
+    Hub(Repository),
+}
+
 impl Choice {
     /// Refuses a model that has more than `most_weights`.
-    pub fn open(&self, most_weights: usize) -> Result<(Model, Tokenizer)> {
+    pub fn open(&self, most_weights: usize) -> Result<Chosen> {
         let path = Path::new(&self.model);
         if path.is_dir() {
             let config = read_config(&path.join(CONFIG), most_weights)?;
             let tokenizer = read_tokenizer(&path.join(TOKENIZER), config)?;
-            Ok((read_weights(&path.join(WEIGHTS), config)?, tokenizer))
+            Ok(Chosen { config, tokenizer, weights: Weights::File(path.join(WEIGHTS)) })
         } else if path.exists() {
-            Ok((read_checkpoint(path)?, Tokenizer::Bytes))
+            let config = read_checkpoint_config(path).map_err(refusal(path))?;
+            Ok(Chosen { config, tokenizer: Tokenizer::Bytes, weights: Weights::File(path.to_owned()) })
         } else {
             ensure!(is_hub_name(&self.model), "there is no `{}`; give --model a folder, a file or a name", self.model);
-            Choice::fetch(&HFClientSync::new()?, &self.model, most_weights)
+            Chosen::fetch(&HFClientSync::new()?, &self.model, most_weights)
         }
     }
+}
 
-    /// The small files come first, so that a model of another kind or size is refused before its weights are downloaded.
-    pub fn fetch(client: &HFClientSync, name: &str, most_weights: usize) -> Result<(Model, Tokenizer)> {
+impl Chosen {
+    pub fn fetch(client: &HFClientSync, name: &str, most_weights: usize) -> Result<Chosen> {
         let is_json = |path: &Path| Ok(serde_json::from_str::<IgnoredAny>(&read_json(path)?).map(drop)?);
         let repository = Repository::new(client, name);
         let config = repository.open(CONFIG, is_json, |path| read_config(path, most_weights))?;
         let tokenizer = repository.open(TOKENIZER, is_json, |path| read_tokenizer(path, config))?;
-        let model = repository.open(WEIGHTS, |path| Stored::open(path).map(drop), |path| read_weights(path, config))?;
-        Ok((model, tokenizer))
+        Ok(Chosen { config, tokenizer, weights: Weights::Hub(repository) })
+    }
+
+    /// Opens the weights, and first downloads them if need be.
+    pub fn model(&self) -> Result<Model> {
+        let read = |path: &Path| Model::stored(self.config, path).map_err(refusal(path));
+        match &self.weights {
+            Weights::File(path) => read(path),
+            Weights::Hub(repository) => repository.open(WEIGHTS, |path| Stored::open(path).map(drop), read),
+        }
     }
 }
 
@@ -85,18 +110,11 @@ fn read_tokenizer(path: &Path, config: Config) -> Result<Tokenizer> {
     read_json(path).and_then(|text| Tokenizer::parse(&text, config.vocabulary)).map_err(refusal(path))
 }
 
-fn read_weights(path: &Path, config: Config) -> Result<Model> {
-    Model::stored(config, path).map_err(refusal(path))
-}
-
-fn read_checkpoint(path: &Path) -> Result<Model> {
-    let config = Stored::open(path).and_then(|stored| {
-        let config =
-            Config::parse(stored.own_config().context("day 85 did not write it, so name its folder instead")?)?;
-        ensure!(config.vocabulary == 256, "its tokens are not bytes, so it needs a folder with a tokenizer");
-        Ok(config)
-    });
-    read_weights(path, config.map_err(refusal(path))?)
+fn read_checkpoint_config(path: &Path) -> Result<Config> {
+    let stored = Stored::open(path)?;
+    let config = Config::parse(stored.own_config().context("day 85 did not write it, so name its folder instead")?)?;
+    ensure!(config.vocabulary == 256, "its tokens are not bytes, so it needs a folder with a tokenizer");
+    Ok(config)
 }
 
 fn refusal(path: &Path) -> impl Fn(anyhow::Error) -> anyhow::Error {

@@ -12,7 +12,7 @@ mod stored;
 mod tokenizer;
 
 pub use self::{
-    choice::{Choice, FLAGS_OF_STEPS},
+    choice::{Choice, Chosen, FLAGS_OF_STEPS},
     config::{Config, VOCABULARY},
     model::{Model, transposed},
     tokenizer::{TextStream, Tokenizer},

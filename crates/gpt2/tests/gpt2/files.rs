@@ -10,7 +10,8 @@ use tempfile::{Builder, tempdir};
 use crate::tiny::{self, Saved};
 
 fn open(path: &Path) -> Result<(Model, Tokenizer)> {
-    Choice { model: path.to_str().unwrap().to_owned() }.open(usize::MAX)
+    let chosen = Choice { model: path.to_str().unwrap().to_owned() }.open(usize::MAX)?;
+    Ok((chosen.model()?, chosen.tokenizer))
 }
 
 /// The tiny model's folder, with one file replaced.

@@ -9,7 +9,7 @@ use std::{
 };
 
 use anyhow::Result;
-use gpt2::{Choice, Model};
+use gpt2::{Chosen, Model};
 use hf_hub::{HFClient, HFClientSync};
 use tempfile::{TempDir, tempdir};
 
@@ -56,7 +56,7 @@ impl Hub {
     /// Also gives the files that the server was asked about.
     fn fetch(&self, mishap: Mishap) -> (Result<Model>, Vec<String>) {
         self.state.lock().unwrap().mishap = mishap;
-        let fetched = Choice::fetch(&self.client, "someone/tiny", self.most_weights).map(|(model, _)| model);
+        let fetched = Chosen::fetch(&self.client, "someone/tiny", self.most_weights).and_then(|it| it.model());
         let mut asked_for = std::mem::take(&mut self.state.lock().unwrap().asked_for);
         asked_for.dedup();
         (fetched, asked_for)
@@ -129,6 +129,14 @@ fn another_kind_of_model_is_refused_before_its_weights_are_downloaded() {
 fn a_model_that_is_too_large_is_refused_before_its_weights_are_downloaded() {
     let (model, asked_for) = Hub { most_weights: 1000, ..Hub::start() }.fetch(Mishap::None);
     assert!(message(model).contains("room for 1,000") && asked_for == ["config.json"]);
+}
+
+#[test]
+fn a_prompt_that_is_too_long_is_refused_before_the_weights_are_downloaded() {
+    let hub = Hub::start();
+    let Chosen { config, tokenizer, .. } = Chosen::fetch(&hub.client, "someone/tiny", usize::MAX).unwrap();
+    assert!(tokenizer.encode_prompt(&"x".repeat(config.context + 1), config).is_err());
+    assert!(!hub.state.lock().unwrap().asked_for.contains(&WEIGHTS.to_owned()));
 }
 
 #[test]
